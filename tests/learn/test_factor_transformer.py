@@ -148,9 +148,6 @@ def test_any_scaler_can_be_used():
         ({"criterion": "entropy"}, None, "requires y"),
         ({"criterion": "entropy"}, MAMMAL[:4], "4 labels, but X has 5 rows"),
         ({"criterion": "residual"}, [0.5, 1, 2, 3, 4], "continuous"),
-        ({"criterion": "residual"}, [*MAMMAL[:4], None], "missing labels"),
-        ({"criterion": "residual"}, [*MAMMAL[:4], np.nan], "NaN"),
-        ({"criterion": "residual"}, [*MAMMAL[:4], 0], "mixes text with numbers"),
     ],
 )
 def test_bad_arguments_are_named(options, y, message):

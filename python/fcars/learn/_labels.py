@@ -12,18 +12,24 @@ from sklearn.utils.multiclass import check_classification_targets
 from fcars.fca._sets import Indices
 
 
+def checked_labels(y: Any) -> NDArray[Any]:
+    """`y` as a flat array of classes, with none missing."""
+    labels: NDArray[Any] = column_or_1d(_as_array(y), warn=True)
+    _refuse_missing(labels)
+    check_classification_targets(labels)
+    return labels
+
+
 def encode_labels(y: Any, n_objects: int) -> tuple[NDArray[Any], Indices]:
     """The sorted classes, and the position among them of each object's class."""
-    labels = column_or_1d(_as_array(y), warn=True)
-    encoded = _encode(labels, n_objects)
-    check_classification_targets(labels)
-    return encoded
+    return _encode(checked_labels(y), n_objects)
 
 
 def classes_if_any(y: Any, n_objects: int) -> Indices | None:
     """Each object's class, or None if `y` is something else, such as a regression target."""
     try:
-        classes, positions = _encode(_as_array(y), n_objects)
+        _refuse_missing(labels := _as_array(y))
+        classes, positions = _encode(labels, n_objects)
     except (TypeError, ValueError):
         return None
     return None if classes.dtype.kind == "f" and np.any(classes % 1) else positions
@@ -38,14 +44,22 @@ def _as_array(y: Any) -> NDArray[Any]:
     return labels
 
 
+def _refuse_missing(labels: NDArray[Any]) -> None:
+    if labels.dtype == object:
+        # None, NaN and pandas' NA each have a type of their own.
+        kinds = [str if isinstance(label, str) else type(label) for label in labels]
+        if row := next((row for row, kind in enumerate(kinds) if kind is not kinds[0]), 0):
+            raise ValueError(
+                f"y has {labels[0]!r} in row 0 and {labels[row]!r} in row {row}; "
+                "give labels of one type, with none missing"
+            )
+    if labels.dtype.kind in "mM" and (is_missing := np.isnat(labels)).any():
+        raise ValueError(f"y has NaT in row {is_missing.argmax()}; give labels with none missing")
+    assert_all_finite(labels, input_name="y")
+
+
 def _encode(labels: NDArray[Any], n_objects: int) -> tuple[NDArray[Any], Indices]:
     if labels.shape != (n_objects,):
         raise ValueError(f"y has {labels.size} labels, but X has {n_objects} rows")
-    try:
-        assert_all_finite(labels, input_name="y")
-        classes, positions = np.unique(labels, return_inverse=True)
-    except TypeError as error:
-        raise ValueError(
-            "y has missing labels, or mixes text with numbers; give every row a class"
-        ) from error
+    classes, positions = np.unique(labels, return_inverse=True)
     return classes, positions.astype(np.int32)

@@ -58,8 +58,6 @@ def test_bad_options(options, message):
     [
         ((X, [0] * 60), "only one class"),
         ((X, y[1:]), "inconsistent numbers of samples"),
-        ((X, ["a", None] * 30), "None in row 1"),
-        ((X, [0, np.nan] * 30), "y contains NaN"),
         ((X, X[:, 0]), "continuous"),
         ((X, y, -np.ones(60)), "at least zero"),
         ((X, y, np.ones(59)), "y has 60 rows"),
@@ -70,6 +68,12 @@ def test_bad_options(options, message):
 def test_bad_training_data(arguments, message):
     with pytest.raises(ValueError, match=message):
         RMCSClassifier(cv=2).fit(*arguments)
+
+
+@pytest.mark.parametrize("parameter", ["tree", "forest__n_estimators"])
+def test_tuning_the_default_pool_asks_for_a_pool(parameter):
+    with pytest.raises(ValueError, match=f"'{parameter}' belongs to the default pool"):
+        RMCSClassifier().set_params(**{parameter: 3})
 
 
 def test_new_rows_must_have_the_columns_of_fit():

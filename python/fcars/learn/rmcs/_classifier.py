@@ -17,6 +17,7 @@ from fcars.fca._context import Context
 from fcars.fca._run import Run, count_threads
 from fcars.fca._sets import Indices
 from fcars.learn._columns import as_table
+from fcars.learn._labels import checked_labels
 from fcars.learn._stored import StoredEstimator
 from fcars.learn._validation import checked_table
 from fcars.learn.rmcs import _coalition, _explain, _held_out, _inputs, _members, _paper, _space
@@ -185,8 +186,9 @@ class RMCSClassifier(ClassifierMixin, StoredEstimator):  # type: ignore[misc]
     def _training(
         self, X: Any, y: Any, sample_weight: Any, groups: Any, prefit: dict[str, Any] | None
     ) -> Training:
-        y = _inputs.check_labels(y)
-        X, y, _ = indexable(X, y, groups)
+        if y is None:
+            raise ValueError("RMCSClassifier requires y to be passed, but the target y is None")
+        X, y, _ = indexable(X, checked_labels(y), groups)
         weights = _inputs.check_sample_weight(sample_weight, len(y))
         rows = np.arange(len(y)) if weights is None else np.flatnonzero(weights)
         classes = np.unique(y)
@@ -356,6 +358,8 @@ class RMCSClassifier(ClassifierMixin, StoredEstimator):  # type: ignore[misc]
     def set_params(self, **params: Any) -> Self:
         """Set parameters, a member's parameters, or a whole member, which may be ``"drop"``."""
         self.estimators = params.pop("estimators", self.estimators)
+        if self.estimators is None:
+            _members.refuse_default_members(params)
         pairs = _members.as_pairs(self.estimators)
         if any(name in params for name, _ in pairs):
             self.estimators = [(name, params.pop(name, member)) for name, member in pairs]

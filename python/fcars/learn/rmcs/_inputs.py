@@ -7,9 +7,7 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.utils import assert_all_finite, check_array, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils import check_array
 
 from fcars.fca._arguments import whole_number
 from fcars.learn.rmcs._encoding import Floats
@@ -43,22 +41,6 @@ def is_table(X: Any) -> bool:
     if isinstance(X, list | tuple):
         return len(X) > 0 and np.ndim(X[0]) == 1
     return len(X.shape if hasattr(X, "shape") else np.asarray(X).shape) == 2
-
-
-def check_labels(y: Any) -> NDArray[Any]:
-    if y is None:
-        raise ValueError("RMCSClassifier requires y to be passed, but the target y is None")
-    labels: NDArray[Any] = column_or_1d(y, warn=True)
-    if labels.dtype == object:
-        for row, label in enumerate(labels):
-            if type(label) is not type(labels[0]) and not isinstance(label, str):
-                raise ValueError(
-                    f"y has {labels[0]!r} in row 0 and {label!r} in row {row}; "
-                    "give labels of one type, with none missing"
-                )
-    assert_all_finite(labels, input_name="y")
-    check_classification_targets(labels)
-    return labels
 
 
 def check_sample_weight(sample_weight: Any, n_rows: int) -> Floats | None:

@@ -17,6 +17,7 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from fcars.fca._sets import Indices
+from fcars.learn.rmcs._default_pool import NAMES
 from fcars.learn.rmcs._encoding import Floats
 
 # Added before the logarithm, so that a member's "impossible" can be outvoted.
@@ -65,6 +66,16 @@ def check_pool(estimators: Any, reserved: Collection[str], *, prefit: bool) -> d
                 "have seen; use cv='prefit' with rows that no member was trained on"
             )
     return pool
+
+
+def refuse_default_members(parameters: Collection[str]) -> None:
+    """The default pool is made for each fold's table, so it has no parameters to set."""
+    for parameter in parameters:
+        if parameter.partition("__")[0] in NAMES:
+            raise ValueError(
+                f"{parameter!r} belongs to the default pool, which cannot be tuned; pass your own "
+                "members as estimators=[(name, classifier), ...]"
+            )
 
 
 def has_tags(member: Any) -> bool:
