@@ -36,6 +36,15 @@ def test_a_vast_lattice_is_refused_with_a_support_that_fits(refusal, folder):
     assert not (folder / "a.png").exists()
 
 
+@pytest.mark.parametrize("command", ["concepts", "lattice", "rules"])
+@pytest.mark.parametrize(
+    ("out", "cause"), [("a.xlsx", "CSV or JSON Lines"), ("absent/a.csv", "no folder absent")]
+)
+def test_a_bad_out_is_refused_before_an_endless_search(refusal, command, out, cause):
+    fcars.Context(contranominal(40)).write("vast.cxt")
+    assert cause in refusal(f"{command} vast.cxt --out {out}")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

@@ -61,6 +61,12 @@ def test_evaluate_refuses_what_cannot_be_classified(refusal, folder, text, flags
     assert cause in refusal(f"evaluate table.csv {flags}")
 
 
+def test_evaluate_keeps_classes_that_differ_in_a_final_zero(fcars_cli, folder):
+    (folder / "table.csv").write_text("x,class\n" + "0,v1\n1,v1.0\n" * 6)
+    lines = fcars_cli("evaluate table.csv --target class --cv 2 --jsonl --n-jobs 1").stdout
+    assert json.loads(lines.splitlines()[0])["accuracy"] == 0.5
+
+
 def test_the_demo_computes_all_four_parts(fcars_cli):
     result = fcars_cli("demo")
     assert result.stderr == ""

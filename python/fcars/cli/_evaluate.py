@@ -94,7 +94,7 @@ def _split(table: Any, target: str, file: Path) -> tuple[Any, NDArray[np.str_]]:
     if n_missing := int(table[name].isna().sum()):
         warnings.warn(f"rows with no {quoted(name)} are left out: {n_missing:,}", stacklevel=1)
         table = table[table[name].notna()]
-    labels = np.array([str(label).removesuffix(".0") for label in table[name]])
+    labels = np.array([str(label) for label in table[name]])
     return table.drop(columns=name), labels
 
 

@@ -15,7 +15,7 @@ from fcars.cli._options import (
     out_option,
     progress_option,
 )
-from fcars.cli._output import names_a_file, write_rows
+from fcars.cli._output import check_table_out, names_a_file, write_rows
 from fcars.draw._diagram import MAX_CONCEPTS, check_size
 from fcars.draw._files import SUFFIXES
 from fcars.fca._arguments import support_threshold
@@ -76,6 +76,7 @@ def command(
             f"for a diagram, --out must end in one of {', '.join(SUFFIXES)}; "
             "for a table, in .csv or .jsonl"
         )
+    check_table_out(out)
     lattice = context.lattice(min_support, n_jobs=n_jobs, progress=progress)
     positions = range(len(lattice))
     columns = {

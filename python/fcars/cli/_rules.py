@@ -14,7 +14,7 @@ from fcars.cli._options import (
     out_option,
     progress_option,
 )
-from fcars.cli._output import write_rows
+from fcars.cli._output import check_table_out, write_rows
 from fcars.fca._context import Context
 from fcars.fca._rules import COLUMNS
 
@@ -51,6 +51,7 @@ def command(
       fcars rules animals.cxt --min-support 1
       fcars rules retail.dat.gz --min-support 100 --min-confidence 0.8 --out rules.csv
     """
+    check_table_out(out)
     bases = [context.implications(min_support, n_jobs=n_jobs, progress=progress)]
     if min_confidence != 1:
         lattice = context.lattice(min_support, n_jobs=n_jobs, progress=progress)
