@@ -2,13 +2,12 @@
 
 import pickle
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 
 from fcars import ConceptualScaler, FactorClassifier, FactorTransformer
+from tests.learn.saving import ROUND_TRIPS
 from tests.support import FIXTURES
 
 X = pd.DataFrame(
@@ -27,23 +26,7 @@ ESTIMATORS = [
 ]
 
 
-def through_pickle(model, _):
-    return pickle.loads(pickle.dumps(model))
-
-
-def through_joblib(model, path):
-    joblib.dump(model, path)
-    return joblib.load(path, mmap_mode="r")
-
-
-def through_skops(model, path):
-    skops.io.dump(model, path)
-    untrusted = skops.io.get_untrusted_types(file=path)
-    assert all(name.startswith(("fcars.learn.", "fcars.fca.", "sklearn.")) for name in untrusted)
-    return skops.io.load(path, trusted=untrusted)
-
-
-@pytest.mark.parametrize("round_trip", [through_pickle, through_joblib, through_skops])
+@pytest.mark.parametrize("round_trip", ROUND_TRIPS)
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
 def test_a_fitted_model_survives(estimator, round_trip, tmp_path):
     loaded = round_trip(estimator.fit(X, y), tmp_path / "model")

@@ -4,34 +4,16 @@ import copy
 import pickle
 from contextlib import suppress
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
 from scipy import sparse
 from sklearn.naive_bayes import BernoulliNB
 
 from fcars import RMCSClassifier
 from tests.learn.rmcs.members import RULES, numbers, quick_pool, raw_frame
+from tests.learn.saving import ROUND_TRIPS
 from tests.support import FIXTURES
-
-
-def through_pickle(model, _):
-    return pickle.loads(pickle.dumps(model))
-
-
-def through_joblib(model, path):
-    joblib.dump(model, path)
-    return joblib.load(path, mmap_mode="r")
-
-
-def through_skops(model, path):
-    skops.io.dump(model, path)
-    untrusted = skops.io.get_untrusted_types(file=path)
-    homes = "fcars.learn.", "fcars.fca.", "sklearn.", "scipy.sparse."
-    assert all(name.startswith(homes) for name in untrusted)
-    return skops.io.load(path, trusted=untrusted)
 
 
 @pytest.fixture(params=["default", "paper", "hamming", "sparse"])
@@ -46,7 +28,7 @@ def fitted(request):
 
 def test_a_fitted_model_survives(fitted, tmp_path):
     model, X = fitted
-    for round_trip in (through_pickle, through_joblib, through_skops):
+    for round_trip in ROUND_TRIPS:
         loaded = round_trip(model, tmp_path / round_trip.__name__)
         assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
         assert loaded.explain(X).equals(model.explain(X))
