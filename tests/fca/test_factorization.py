@@ -123,7 +123,7 @@ def test_frame_of_no_factors_has_the_usual_columns():
 
 
 def test_repr_says_100_percent_only_of_an_exact_cover(factors):
-    assert repr(factors) == "<Factorization: 2 factors cover 100% of a 3 × 3 context>"
+    assert repr(factors) == "<Factorization: 2 factors cover 100% of the 3 × 3 context>"
     assert "cover 99.9% " in repr(fcars.factorize(sparse.eye_array(5000), max_factors=4999))
 
 

@@ -96,6 +96,11 @@ def test_files_of_the_first_release_open(format):
     assert fcars.read_context(FIXTURES / "formats" / f"context.{format}", format) == expected
 
 
+def test_a_fimi_file_of_the_first_release_opens():
+    expected = fcars.Context([[1, 0], [0, 0], [0, 1]], attributes=["a", "=b"])
+    assert fcars.read_context(FIXTURES / "formats" / "context.dat") == expected
+
+
 @pytest.mark.parametrize(("format", "separator"), [("csv", ","), ("tsv", "\t"), ("pairs", ",")])
 def test_no_separated_value_is_a_formula(tmp_path, format, separator):
     fcars.Context(np.eye(len(FORMULAS)), FORMULAS, FORMULAS).write(tmp_path / "file", format)

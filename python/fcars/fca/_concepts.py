@@ -170,7 +170,7 @@ class Concepts:
     def __repr__(self) -> str:
         n_objects, n_attributes = self._context.shape
         kind = type(self).__name__
-        return f"<{kind}: {len(self):,} concepts of a {n_objects:,} × {n_attributes:,} context>"
+        return f"<{kind}: {len(self):,} concepts of the {n_objects:,} × {n_attributes:,} context>"
 
     def _repr_html_(self) -> str:
         from fcars.fca._display import concepts_html

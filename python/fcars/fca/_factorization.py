@@ -306,7 +306,7 @@ class Factorization:
         share = _percent(int(self._gains.sum()), self._context._table.n_ones)
         bound = "" if self._lower_bound is None else f", lower bound {self._lower_bound:,}"
         return (
-            f"<Factorization: {len(self):,} factors cover {share} of a "
+            f"<Factorization: {len(self):,} factors cover {share} of the "
             f"{n_objects:,} × {n_attributes:,} context{bound}>"
         )
 

@@ -156,7 +156,7 @@ class Rules:
 
     def __repr__(self) -> str:
         n_objects, n_attributes = self._context.shape
-        return f"<Rules: {len(self):,} rules of a {n_objects:,} × {n_attributes:,} context>"
+        return f"<Rules: {len(self):,} rules of the {n_objects:,} × {n_attributes:,} context>"
 
     def _repr_html_(self) -> str:
         def row(index: int) -> list[object]:

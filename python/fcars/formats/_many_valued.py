@@ -130,7 +130,7 @@ def _truths(spellings: Counter[str]) -> dict[str, bool] | None:
                 break
             truths[cell] = found.is_cross
         else:
-            return truths if any(truths) else None
+            return truths if truths.keys() - {""} else None
     return None
 
 

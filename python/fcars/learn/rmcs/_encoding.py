@@ -123,9 +123,9 @@ def _split(table: Any, nominal: list[int] | None) -> tuple[Floats, dict[int, Col
     if is_numeric_array(plain) and not nominal:
         numbers = np.array(plain, dtype=np.float64, order="C")
     else:
-        numeric = []
+        numeric, wanted = [], set(nominal or ())
         for position, column in enumerate(read_columns(plain)):
-            if is_nominal(column) if nominal is None else position in nominal:
+            if is_nominal(column) if nominal is None else position in wanted:
                 others[position] = column
             elif column.kind == "number":
                 numeric.append(column)
