@@ -162,7 +162,9 @@ class Context:
     def reduce(self) -> Context:
         """Clarify, and drop each row and column that is an intersection of others.
 
-        The result is the smallest context with a lattice of the same shape.
+        The result is the smallest context with a lattice of the same shape. Each distinct row is
+        tested against all others, 64 at a time, so on a dense table the time grows with the square
+        of their number.
         """
         with self._running(-1) as run:
             return self._select(*self._table.irreducible(run))

@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(50);
+/// Rust's default for a new thread.
+const STACK_BYTES: usize = 2 << 20;
 
 thread_local! {
     /// The flag of the job that owns this thread.
@@ -57,6 +59,12 @@ impl Job {
             cancelled: Arc::default(),
             done: AtomicU64::new(0),
         };
+        if !memory::leaves_room(job.n_threads.saturating_mul(STACK_BYTES)) {
+            return Err(Error::Memory(format!(
+                "too little memory is left for a job with n_jobs={}",
+                job.n_threads
+            )));
+        }
         let cancelled = job.cancelled.clone();
         let pool = rayon::ThreadPoolBuilder::new()
             .start_handler(move |_| CANCELLED.with(|flag| drop(flag.set(cancelled.clone()))))

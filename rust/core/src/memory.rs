@@ -1,6 +1,8 @@
 //! The memory budget. A failed allocation aborts the process, and an overcommitted one gets it
 //! killed, so whatever can outgrow its input is allocated through here.
 
+use std::hint::black_box;
+
 use bytesize::ByteSize;
 use sysinfo::System;
 
@@ -10,12 +12,18 @@ const LIMIT_VARIABLE: &str = "FCARS_MEMORY_LIMIT";
 const ALWAYS_FITS: usize = 1 << 20;
 /// Asking the system is too slow to do for anything smaller.
 const WORTH_ASKING_THE_SYSTEM: usize = 64 << 20;
+/// The least room that is kept for small allocations. glibc maps a block above 32 MiB by itself, so
+/// asking for one leaves its heap as it was.
+const LEAST_SPARE: usize = 40 << 20;
 
 /// Whether one result may take `bytes`: at most `FCARS_MEMORY_LIMIT` if that is set, and otherwise
 /// half of the memory that is available now.
-pub fn fits(bytes: usize) -> Result<bool> {
+fn fits(bytes: usize) -> Result<bool> {
     if bytes <= ALWAYS_FITS {
         return Ok(true);
+    }
+    if !leaves_room(bytes) {
+        return Ok(false);
     }
     let Ok(limit) = std::env::var(LIMIT_VARIABLE) else {
         return Ok(bytes < WORTH_ASKING_THE_SYSTEM || bytes as u64 <= available() / 2);
@@ -26,6 +34,17 @@ pub fn fits(bytes: usize) -> Result<bool> {
         ))
     })?;
     Ok(bytes as u64 <= limit.as_u64())
+}
+
+/// Whether the allocator would give `bytes` and as much again. Under a cap such as `ulimit -v` that
+/// makes a checked allocation fail first, and not one of the plain ones around it.
+pub(crate) fn leaves_room(bytes: usize) -> bool {
+    // Untouched, they cost only address space. The compiler must not skip them for being unused.
+    let mut blocks: [Vec<u8>; 2] = Default::default();
+    let is_granted = |block: &mut Vec<u8>| block.try_reserve_exact(bytes.max(LEAST_SPARE)).is_ok();
+    let has_room = blocks.iter_mut().all(is_granted);
+    black_box(blocks);
+    has_room
 }
 
 fn available() -> u64 {

@@ -1,7 +1,5 @@
 //! A context with its equal rows and equal columns merged into weights.
 
-use std::hint::black_box;
-
 use crate::context::Classes;
 use crate::{Context, Job, Result, SetList, memory};
 
@@ -91,9 +89,7 @@ impl Clarified {
 /// Refuses to go on without room for a search's many small allocations, whose failure would abort.
 pub(super) fn ensure_room(n_rows: usize, n_columns: usize, job: &Job) -> Result<()> {
     let bytes = 64 * n_rows + (160 + 24 * job.n_threads()) * n_columns;
-    // Untouched, it costs only address space. The compiler must not skip it for being unused.
-    black_box(memory::zeroed::<u8>(bytes, "the search for factors")?);
-    Ok(())
+    memory::ensure(bytes, "the search for factors")
 }
 
 /// Keeps one row of each class, unless that saves less than the copy costs. A repeated row that
