@@ -27,7 +27,8 @@ SWEEP = """
         while 0 not in statuses and len(statuses) < 200:
             if os.fork() == 0:
                 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-                resource.setrlimit(resource.RLIMIT_AS, (used + 4_000_000 * len(statuses),) * 2)
+                cap = used + 4_000_000 * (1 + len(statuses))
+                resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
                 try:
                     call()
                 except MemoryError:
