@@ -1,5 +1,6 @@
 """Inputs and checks that many tests share."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -65,6 +66,8 @@ def assert_interruptible(endless_call):
     if not hasattr(signal, "setitimer"):
         pytest.skip("needs interval timers")
     previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    # Python drops an interrupt that lands in the finaliser of an earlier test's garbage.
+    gc.disable()
     signal.setitimer(signal.ITIMER_REAL, 0.3)
     try:
         with pytest.raises(KeyboardInterrupt):
@@ -72,3 +75,4 @@ def assert_interruptible(endless_call):
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+        gc.enable()

@@ -186,7 +186,7 @@ def test_bad_options_are_refused(options, error, message):
 
 def test_sparse_input_is_never_made_dense(monkeypatch):
     monkeypatch.setenv("FCARS_MEMORY_LIMIT", "30MB")
-    table = sparse.block_diag([np.ones((2, 2), dtype=bool)] * 20_000, format="csr")
+    table = sparse.block_diag([sparse.coo_array([[True] * 2] * 2)] * 20_000, format="csr")
     factors = fcars.factorize(table)
     assert len(factors) == 20_000
     assert (factors.decode(factors.encode(table)) != table).nnz == 0

@@ -89,7 +89,8 @@ def best_split(table, truth, probabilities, taken):
 
     def gain(extent):
         gains = explained(extent) + explained(~extent) - explained(everything)
-        return sum(gains.tolist()) * (n_classes - 1) / n_classes
+        # Rounding decides between classes of equal size, and sum() rounds otherwise from 3.12 on.
+        return np.cumsum(gains)[-1] * (n_classes - 1) / n_classes
 
     def is_new(extent):
         return not any((extent == old).all() or (extent != old).all() for old in taken)
