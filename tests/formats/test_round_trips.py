@@ -63,6 +63,13 @@ def test_each_awkward_name_comes_back_alone(tmp_path, format):
             assert round_trip(context, tmp_path / "file", format) == context
 
 
+@pytest.mark.parametrize("format", ["csv", "tsv", "xlsx"])
+def test_an_object_that_looks_like_a_row_of_totals_comes_back(tmp_path, format):
+    context = fcars.Context([[1, 0], [0, 0], [1, 0]], ["add", "cut", "sum"], ["maths", "verb"])
+    with pytest.warns(UserWarning, match='"sum" is read as an object'):
+        assert round_trip(context, tmp_path / "file", format) == context
+
+
 @pytest.mark.parametrize("format", NAMED)
 def test_default_names_come_back_as_text(tmp_path, format):
     context = round_trip(fcars.Context(np.eye(2)), tmp_path / "file", format)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
@@ -172,13 +173,16 @@ def _refuse_totals(grid: Grid) -> None:
         return
     *rows, last = grid.rows
     totals = {index: total for index, cell in enumerate(last) if (total := _amount(cell))}
-    if totals and all(
+    if not totals or not all(
         math.isclose(total, sum(_amount(row[index]) for row in rows), rel_tol=1e-3)
         for index, total in totals.items()
     ):
-        raise ValueError(
-            f"{grid.place(-1)}: {quoted(last[0])} is a row of totals, not an object; remove it"
-        )
+        return
+    label = f"{grid.place(-1)}: {quoted(last[0])}"
+    # fcars itself writes such a table if an object has that name, and what it writes must open.
+    if grid.header[0] != "object" or not set(last[1:]) <= {"0", "1"}:
+        raise ValueError(f"{label} is a row of totals, not an object; remove it")
+    warnings.warn(f"{label} is read as an object; if it holds totals, remove it", stacklevel=1)
 
 
 def _amount(cell: str) -> float:
