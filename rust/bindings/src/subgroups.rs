@@ -1,7 +1,8 @@
 //! Conditions, and the searches for conjunctions of them.
 
 use fcars_core::SetList;
-use fcars_core::subgroups::{self, Condition, Conditions, Quality, Request};
+use fcars_core::conditions::{Condition, Conditions};
+use fcars_core::subgroups::{self, Quality, Request};
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 

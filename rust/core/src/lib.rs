@@ -7,6 +7,7 @@
 pub mod bits;
 pub mod boosting;
 pub mod concepts;
+pub mod conditions;
 pub mod context;
 mod error;
 pub mod factors;

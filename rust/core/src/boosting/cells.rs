@@ -8,7 +8,7 @@ use hashbrown::hash_map::Entry;
 
 use super::cholesky::{Cholesky, add_scaled};
 use super::loss::Targets;
-use crate::subgroups::conditions::Conditions;
+use crate::conditions::Conditions;
 use crate::{Job, Result, SetList, bits, memory};
 
 const WHAT: &str = "the rule model";

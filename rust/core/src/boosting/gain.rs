@@ -14,7 +14,7 @@
 use super::cells::Cells;
 use super::loss::{Loss, Targets};
 use super::newton::{Fit, ridge_of};
-use crate::subgroups::objective::{Grid, Lanes, Objective};
+use crate::conditions::objective::{Grid, Lanes, Objective};
 use crate::{Result, memory};
 
 const WHAT: &str = "the gradients";

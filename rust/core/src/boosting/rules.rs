@@ -18,9 +18,9 @@ use super::loss::{Loss, Targets};
 use super::newton::dot;
 use super::search::{Charges, Model, Search};
 use super::validation::harm_of_weak_rules;
-use crate::subgroups::Conditions;
-use crate::subgroups::beam::Beam;
-use crate::subgroups::histogram::Histogram;
+use crate::conditions::Conditions;
+use crate::conditions::beam::Beam;
+use crate::conditions::histogram::Histogram;
 use crate::{Error, Job, Result, bits};
 
 const BEAM_WIDTH: usize = 8;

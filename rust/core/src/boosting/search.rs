@@ -8,9 +8,9 @@ use super::cells::Cells;
 use super::gain::{OrthogonalGain, Prices};
 use super::loss::{Loss, Targets};
 use super::newton::{self, Fit, dot};
-use crate::subgroups::Conditions;
-use crate::subgroups::beam::Beam;
-use crate::subgroups::histogram::Histogram;
+use crate::conditions::Conditions;
+use crate::conditions::beam::Beam;
+use crate::conditions::histogram::Histogram;
 use crate::{Job, Result};
 
 /// How many of the beam's best rules are refitted.

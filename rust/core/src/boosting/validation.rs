@@ -13,8 +13,8 @@ use super::loss::Targets;
 use super::newton;
 use super::search::{Charges, Model, Search};
 use crate::Result;
-use crate::subgroups::beam::Beam;
-use crate::subgroups::histogram::Histogram;
+use crate::conditions::beam::Beam;
+use crate::conditions::histogram::Histogram;
 
 const N_FOLDS: usize = 3;
 const BEAM_WIDTH: usize = 2;

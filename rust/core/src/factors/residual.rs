@@ -14,10 +14,10 @@
 use super::cover::Cover;
 use super::{Factors, Labels, Limits};
 use crate::boosting::model::{Model, RIDGE};
-use crate::subgroups::Conditions;
+use crate::conditions::Conditions;
+use crate::conditions::histogram::Histogram;
+use crate::conditions::objective::{Lanes, Objective, add};
 use crate::subgroups::greedy::Greedy;
-use crate::subgroups::histogram::Histogram;
-use crate::subgroups::objective::{Lanes, Objective, add};
 use crate::{Context, Job, Result, bits, memory};
 
 /// A score below this is taken for noise. Between two classes, a split chosen blindly gains about

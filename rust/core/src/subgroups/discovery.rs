@@ -1,11 +1,11 @@
 //! The best subgroups of a context, by an exact search or by a beam.
 
-use super::beam::Beam;
-use super::conditions::Conditions;
 use super::exact;
-use super::histogram::Histogram;
 use super::quality::Quality;
 use super::selection::{Selection, Subgroup};
+use crate::conditions::Conditions;
+use crate::conditions::beam::Beam;
+use crate::conditions::histogram::Histogram;
 use crate::{Context, Error, Job, Result};
 
 const LEAST_BEAM_WIDTH: usize = 32;

@@ -12,8 +12,8 @@
 
 use hashbrown::HashSet;
 
-use super::histogram::{Histogram, Sums};
-use super::objective::{Lanes, Objective};
+use crate::conditions::histogram::{Histogram, Sums};
+use crate::conditions::objective::{Lanes, Objective};
 use crate::{Job, Result, bits};
 
 const STARTS: usize = 10;

@@ -1,7 +1,7 @@
 //! The quality of a subgroup: `(its share of the weight)^a × (its mean − the table's mean)`
 //! (Klösgen 1996).
 
-use super::objective::{Grid, Lanes, Objective, add};
+use crate::conditions::objective::{Grid, Lanes, Objective, add};
 use crate::{Error, Result, bits, memory};
 
 /// An object's statistics are its weighted target, its weight and 1.

@@ -11,7 +11,7 @@ use super::database::{Column, Database};
 use super::pool::{Fingerprint, Pool};
 use super::strata::{Bounds, Screen, Strata};
 use crate::bits::{self, BitMatrix};
-use crate::subgroups::objective::{Lanes, Objective, add};
+use crate::conditions::objective::{Lanes, Objective, add};
 use crate::subgroups::quality::Quality;
 use crate::subgroups::selection::{Selection, Subgroup};
 use crate::{Incidence, Job, Result, memory};

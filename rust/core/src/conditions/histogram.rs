@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::conditions::Conditions;
+use super::Conditions;
 use super::objective::{Lanes, Objective, add, subtract};
 use crate::{Job, Result, SetList, bits, memory};
 
