@@ -12,6 +12,7 @@ import pytest
 from scipy import sparse
 
 import fcars
+from fcars.batch._input import digest
 from tests.batch.support import assert_holds, parts, snapshot
 from tests.support import FIXTURES, THREADS, contranominal, random_table, skewed_table
 
@@ -131,3 +132,11 @@ def test_an_unfinished_folder_of_version_1_resumes(folder):
         assert all(snapshot(folder)[name] == kept[name] for name in kept.keys() - {"_lock"})
         assert_holds(folder, stored_context().concepts())
     assert len(parts(folder)) > 2
+
+
+def test_the_identity_of_an_input_is_frozen():
+    """Stored folders name their input by these hashes, of a dense form and a sparse one."""
+    dense = fcars.Context([[1, 0], [1, 1]], ["a", ("b", 2)], [0, 1])
+    assert digest(dense) == "9d7db8e7ea1dc10a61cdb810133ce91c2fa134fe41607928d97555b14d92ce5c"
+    thin = fcars.Context(np.eye(9), None, list("abcdefghé"))
+    assert digest(thin) == "b6fea8a30d6f6768121649f3c37372180f71f158020e8f111b08b945c5754cda"

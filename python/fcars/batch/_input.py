@@ -8,8 +8,11 @@ from typing import Any, cast
 
 import numpy as np
 
+from fcars._core.contexts import CoreContext
 from fcars._native.names import Names
-from fcars.fca._context import Context
+from fcars._native.sets import as_sets
+from fcars._native.stored import restoring
+from fcars.fca._context import Context, table_of
 
 _SIDES = ("objects", "attributes")
 
@@ -47,18 +50,30 @@ def _restored(name: Any) -> Hashable:
     return tuple(map(_restored, name)) if isinstance(name, list) else cast("Hashable", name)
 
 
+def _stored_names(names: Names) -> list[Hashable] | None:
+    if isinstance(names.sequence, range) and names.sequence == range(len(names.sequence)):
+        return None
+    plain = list(map(_plain, names.sequence))
+    _check_distinct(plain, names.kind)
+    # Equal contexts must hash alike, whether their default names were given or not.
+    return None if plain == list(range(len(plain))) and _are_integers(plain) else plain
+
+
 def _arrays(context: Context) -> dict[str, Any]:
-    """The context's versioned state, with all but the arrays as JSON."""
-    state = context.__getstate__()
-    for side in _SIDES:
-        names = list(map(_plain, state[side] or ()))
-        _check_distinct(names, side.removesuffix("s"))
-        # Equal contexts must hash alike, whether their default names were given or not.
-        is_default = names == list(range(len(names))) and _are_integers(names)
-        state[side] = None if is_default else names
-    arrays = {key: state.pop(key) for key in sorted(state) if isinstance(state[key], np.ndarray)}
-    header = json.dumps(state, sort_keys=True)
-    return {"header": np.frombuffer(header.encode(), np.uint8), **arrays}
+    """A JSON header and the cells. Folders know their input by these bytes, so they are frozen."""
+    cells, objects, attributes = table_of(context)
+    n_objects, n_attributes = cells.shape
+    header = {
+        "attributes": _stored_names(attributes),
+        "n_attributes": n_attributes,
+        "objects": _stored_names(objects),
+        "version": 1,
+    }
+    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    if 8 * cells.n_ones > n_objects * n_attributes:
+        return arrays | {"bits": np.packbits(cells.to_cells(), axis=1)}
+    offsets, items = as_sets(*cells.to_sets())
+    return arrays | {"items": items, "offsets": offsets}
 
 
 def digest(context: Context) -> str:
@@ -80,8 +95,10 @@ def dump(context: Context) -> bytes:
 def load(archive: bytes) -> Context:
     state = dict(np.load(io.BytesIO(archive), allow_pickle=False))
     state |= json.loads(state.pop("header").tobytes())
-    for side in _SIDES:
-        state[side] = state[side] and _restored(state[side])
-    context = Context.__new__(Context)
-    context.__setstate__(state)
-    return context
+    with restoring(state, "context", 1):
+        width = state["n_attributes"]
+        if "bits" in state:
+            cells = CoreContext.from_cells(np.unpackbits(state["bits"], axis=1, count=width))
+        else:
+            cells = CoreContext.from_sets(as_sets(state["offsets"], state["items"]), width)
+        return Context(cells, *(state[side] and _restored(state[side]) for side in _SIDES))
