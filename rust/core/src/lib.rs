@@ -6,6 +6,7 @@
 
 pub mod bits;
 pub mod boosting;
+mod cholesky;
 pub mod concepts;
 pub mod conditions;
 pub mod context;

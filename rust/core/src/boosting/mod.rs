@@ -1,14 +1,13 @@
 //! Models of a target on sets of objects.
 
 mod cells;
-mod cholesky;
 mod gain;
 mod loss;
-pub(crate) mod model;
 mod newton;
 mod rules;
 mod search;
 mod validation;
 
+use crate::cholesky;
 pub use loss::{Loss, Targets};
 pub use rules::{RuleModel, Settings, fit_rules};

@@ -4,17 +4,17 @@
 //! table of factors `F`. The bound is the same for every class and step, so its Cholesky factor
 //! only gains a row with each new factor.
 
-use super::cholesky::{Cholesky, add_scaled};
+use crate::cholesky::{Cholesky, add_scaled};
 use crate::factors::Labels;
 use crate::{Job, Result, SetList, bits, memory};
 
 const WHAT: &str = "the model of the classes";
 /// The ridge penalty on a factor's weights.
-pub(crate) const RIDGE: f64 = 20.0;
+pub(super) const RIDGE: f64 = 20.0;
 /// Steps after each new factor. Later factors' steps carry on from them.
 const STEPS: usize = 3;
 
-pub(crate) struct Model<'a> {
+pub(super) struct Model<'a> {
     labels: Labels<'a>,
     /// All objects, for the intercept, and then each factor's extent.
     extents: SetList,
@@ -110,7 +110,7 @@ impl<'a> Model<'a> {
         for ((residuals, logits), &class) in rows.zip(self.labels.classes) {
             let largest = logits.iter().copied().fold(f64::MIN, f64::max);
             for (odds, logit) in residuals.iter_mut().zip(logits) {
-                *odds = (logit - largest).exp();
+                *odds = libm::exp(logit - largest);
             }
             let total: f64 = residuals.iter().sum();
             residuals.iter_mut().for_each(|odds| *odds /= -total);

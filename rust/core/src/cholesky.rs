@@ -4,7 +4,7 @@ use crate::{Result, memory};
 
 /// `L`, where `L Lᵀ` is a symmetric positive definite matrix.
 #[derive(Default)]
-pub(super) struct Cholesky {
+pub(crate) struct Cholesky {
     /// The lower triangle, row by row.
     entries: Vec<f64>,
     len: usize,
@@ -64,7 +64,7 @@ impl Cholesky {
 
 /// Adds `scale · values` to the start of `target`.
 #[inline(always)]
-pub(super) fn add_scaled(target: &mut [f64], values: &[f64], scale: f64) {
+pub(crate) fn add_scaled(target: &mut [f64], values: &[f64], scale: f64) {
     let target = &mut target[..values.len()];
     for index in 0..values.len() {
         target[index] += scale * values[index];

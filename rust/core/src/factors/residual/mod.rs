@@ -11,9 +11,11 @@
 //!
 //! The constants were chosen on the design tables of `benchmarks/features_trial.py`.
 
+mod model;
+
+use self::model::{Model, RIDGE};
 use super::cover::Cover;
 use super::{Factors, Labels, Limits};
-use crate::boosting::model::{Model, RIDGE};
 use crate::conditions::Conditions;
 use crate::conditions::histogram::Histogram;
 use crate::conditions::objective::{Lanes, Objective, add};
