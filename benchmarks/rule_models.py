@@ -70,7 +70,7 @@ def accuracy(options: argparse.Namespace) -> None:
         task_scoring.cross_validated, ignore=["count_conditions"]
     )
     means = {}
-    for group in [*tasks.GROUPS][:: sized(1, 3)]:
+    for group in [*tasks.GROUPS][:4][:: sized(1, 3)]:
         results = pd.DataFrame(
             {
                 (name, task): (task_scoring.cross_validated if "fcars" in name else of_peers)(

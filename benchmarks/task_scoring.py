@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
-from sklearn.metrics import log_loss, r2_score, roc_auc_score
+from sklearn.metrics import d2_tweedie_score, log_loss, r2_score, roc_auc_score
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -46,9 +46,12 @@ def boosting(*, is_number: bool, tuned: bool) -> Any:
 def cross_validated(
     model: Any, task: str, count_conditions: Callable[[Any], float] = lambda _: np.nan
 ) -> pd.Series:
-    """The means over the folds of AUC or R², log loss, conditions, and one thread's seconds."""
+    """The means over the folds of the score, log loss, conditions, and one thread's seconds.
+
+    The score is AUC, R², or for counts the Poisson deviance explained.
+    """
     X, y = tasks.load(task, max_rows=MAX_ROWS)
-    is_number = task in tasks.GROUPS["numbers"]
+    is_number = tasks.is_quantity(task)
     y = y.to_numpy(float) if is_number else pd.factorize(y, sort=True)[0]
     folds = (KFold if is_number else StratifiedKFold)(N_FOLDS, shuffle=True, random_state=0)
     rows = []
@@ -58,7 +61,10 @@ def cross_validated(
             start = time.process_time()
             fitted = clone(model).fit(X.iloc[train], y[train])
             seconds = time.process_time() - start
-            if is_number:
+            if task in tasks.GROUPS["counts"]:
+                explained = d2_tweedie_score(y[test], fitted.predict(X.iloc[test]), power=1)
+                figures = 100 * explained, np.nan
+            elif is_number:
                 figures = 100 * r2_score(y[test], fitted.predict(X.iloc[test])), np.nan
             else:
                 figures = class_scores(y[test], fitted.predict_proba(X.iloc[test]))
