@@ -101,4 +101,5 @@ def load(archive: bytes) -> Context:
             cells = CoreContext.from_cells(np.unpackbits(state["bits"], axis=1, count=width))
         else:
             cells = CoreContext.from_sets(as_sets(state["offsets"], state["items"]), width)
-        return Context(cells, *(state[side] and _restored(state[side]) for side in _SIDES))
+        objects, attributes = (state[side] and map(_restored, state[side]) for side in _SIDES)
+        return Context(cells, objects, attributes)
