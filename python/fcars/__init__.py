@@ -29,6 +29,7 @@ if _typing.TYPE_CHECKING:
     from fcars.fca._recommendations import Recommendations as Recommendations
     from fcars.fca._rules import Rule as Rule
     from fcars.fca._rules import Rules as Rules
+    from fcars.formats import read_table as read_table
     from fcars.learn._factor_classifier import FactorClassifier as FactorClassifier
     from fcars.learn._factor_transformer import FactorTransformer as FactorTransformer
     from fcars.learn._scaler import ConceptualScaler as ConceptualScaler
@@ -70,6 +71,7 @@ _HOMES = {
     "read_concepts": "batch",
     "read_context": "fca._context",
     "read_itemsets": "batch",
+    "read_table": "formats",
     "subgroups": "learn.subgroups",
     "write_concepts": "batch",
     "write_itemsets": "batch",

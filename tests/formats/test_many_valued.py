@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import fcars
-from fcars import formats
 
 ARFF = """% A comment
 @RELATION 'a zoo'
@@ -22,17 +21,13 @@ bat,1.5,2,small,2020-01-02
 """
 
 
-def read_frame(path, **meaning):
-    return formats.read_frame(formats.Source(path, **meaning))
-
-
 @pytest.fixture
 def column(saved):
     """Read some cells as the second column of a semicolon file."""
 
     def read(*cells):
         text = "name;x\n" + "".join(f"o{row};{cell}\n" for row, cell in enumerate(cells))
-        return read_frame(saved("a.csv", text))["x"]
+        return fcars.read_table(saved("a.csv", text))["x"]
 
     return read
 
@@ -137,7 +132,7 @@ def test_near_duplicates_are_pointed_out(column):
     ],
 )
 def test_which_column_names_the_objects(saved, text, objects, columns):
-    table = read_frame(saved("a.csv", text))
+    table = fcars.read_table(saved("a.csv", text))
     assert (list(table.index), list(table.columns)) == (objects, columns)
 
 
@@ -155,11 +150,11 @@ def test_which_column_names_the_objects(saved, text, objects, columns):
 )
 def test_a_row_that_is_no_object_is_refused(saved, text, message):
     with pytest.raises(ValueError, match=message):
-        read_frame(saved("a.csv", text))
+        fcars.read_table(saved("a.csv", text))
 
 
 def test_arff_keeps_its_declared_types(saved):
-    table = read_frame(saved("a.arff", ARFF))
+    table = fcars.read_table(saved("a.arff", ARFF))
     assert list(table.index) == ["bat", "sea cow", "eel"]
     np.testing.assert_array_equal(table[["body mass", "legs"]], [[1.5, 2], [np.nan, 0], [3, 0]])
     assert table["größe"].tolist() == ["small", "very, big", "small"]
@@ -185,14 +180,14 @@ def test_boolean_arff_is_a_context(read):
 )
 def test_damaged_arff_is_refused(saved, old, new, message):
     with pytest.raises(ValueError, match=message):
-        read_frame(saved("a.arff", ARFF.replace(old, new)))
+        fcars.read_table(saved("a.arff", ARFF.replace(old, new)))
 
 
 @pytest.mark.parametrize(
     ("name", "shape"), [("zoo", (101, 18)), ("credit-g", (1000, 21)), ("mushroom", (8124, 23))]
 )
 def test_public_arff_tables(data, name, shape):
-    assert read_frame(data / "tables" / f"{name}.arff").shape == shape
+    assert fcars.read_table(data / "tables" / f"{name}.arff").shape == shape
 
 
 @pytest.mark.parametrize("kind", [bool, int, float, "boolean", str, "category"])
@@ -223,7 +218,7 @@ def test_every_table_format_gives_the_same_values_and_points_to_scale(tmp_path, 
     frame = pd.DataFrame({"mass": [1.5, np.nan, 3], "hue": ["red", "red", None]}, ["a", "b", "c"])
     path = tmp_path / f"a.{save.removeprefix('to_').replace('excel', 'xlsx')}"
     getattr(frame, save)(path)
-    assert read_frame(path).rename_axis(None).to_csv() == frame.to_csv()
+    assert fcars.read_table(path).rename_axis(None).to_csv() == frame.to_csv()
     with pytest.raises(ValueError, match="--scale"):
         fcars.read_context(path)
 
@@ -269,14 +264,16 @@ def test_codes_among_whole_numbers_make_categories(column, cells):
     ],
 )
 def test_without_a_header_every_row_is_data(saved, text, rows):
-    table = read_frame(saved("a.csv", text), no_header=True)
+    table = fcars.read_table(saved("a.csv", text), header=False)
     assert table.to_numpy().tolist() == rows
     assert list(table.columns) == ["1", "2", "3"][: len(rows[0])]
 
 
 def test_a_header_that_is_partly_like_the_rows_is_pointed_out(saved):
     with pytest.warns(UserWarning, match="line 1: .* read as the header.*--no-header"):
-        assert len(read_frame(saved("a.csv", "ann,red,big\nbo,red,small\ncy,blue,big\n"))) == 2
+        assert (
+            len(fcars.read_table(saved("a.csv", "ann,red,big\nbo,red,small\ncy,blue,big\n"))) == 2
+        )
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "arff"])
@@ -289,17 +286,17 @@ def test_columns_are_dropped_and_made_nominal(tmp_path, suffix):
     else:
         frame = frame.astype({"zip": "Int64"})
         getattr(frame, f"to_{suffix}".replace("xlsx", "excel"))(path, index=False)
-    table = read_frame(path, drop=["note"], nominal=["zip"])
+    table = fcars.read_table(path, drop=["note"], nominal=["zip"])
     assert list(table.columns) == ["zip", "mass"]
     assert list(table["zip"].cat.categories) == ["10115", "75001"]
     assert table["zip"].isna().tolist() == [False, False, True]
     with pytest.raises(ValueError, match='named "mas"; did you mean "mass"'):
-        read_frame(path, drop=["mas"])
+        fcars.read_table(path, drop=["mas"])
 
 
 def test_a_column_that_is_dropped_or_nominal_is_not_refused(saved):
     path = saved("a.csv", "x,day,size\n1,01/02/2020,1.5\n2,03/04/2020,big\n")
-    table = read_frame(path, drop=["size"], nominal=["day"])
+    table = fcars.read_table(path, drop=["size"], nominal=["day"])
     assert table.to_numpy().tolist() == [[1, "01/02/2020"], [2, "03/04/2020"]]
 
 

@@ -157,7 +157,15 @@ def test_forms_of_one_sheet_give_one_context(read, animals, form):
 
 
 def test_sheets_of_notes_are_passed_over(read, animals):
-    assert read("zoo.xlsx", workbook(notes="Read me\nfirst", zoo=CLEAN, more="a,b\n1,0")) == animals
+    assert read("zoo.xlsx", workbook(notes="Read me\nfirst", zoo=CLEAN)) == animals
+
+
+@pytest.mark.parametrize("sheet", ["zoo", 1])
+def test_of_several_tables_the_user_names_one(read, animals, sheet):
+    data = workbook(more="a,b\n1,0", zoo=CLEAN)
+    with pytest.raises(ValueError, match=r'"more", "zoo".*--sheet'):
+        read("zoo.xlsx", data)
+    assert read("zoo.xlsx", data, sheet=sheet) == animals
 
 
 def test_a_wrong_declared_size_cuts_nothing_off(read, animals):

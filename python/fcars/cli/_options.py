@@ -108,10 +108,14 @@ def _source_options(command: Command) -> Command:
     @click.option(
         "--nominal", metavar="COLUMN", multiple=True, help="Read as categories. Repeatable."
     )
+    @click.option("--sheet", metavar="NAME", help="The sheet to read, if several hold a table.")
+    @click.option(
+        "--day-first/--month-first", default=None, help="How to read dates such as 01/02/2024."
+    )
     @functools.wraps(command)
     def with_source(file: Path, **options: Any) -> None:
         check_out(options.get("out"), file)
-        meaning = ("encoding", "columns", "no_header", "drop", "nominal")
+        meaning = ("encoding", "columns", "no_header", "drop", "nominal", "sheet", "day_first")
         said = {name: options.pop(name) for name in meaning if name in options}
         command(source=Source(file, **said), **options)
 

@@ -563,6 +563,9 @@ def read_context(
     *,
     columns: tuple[str, str] | None = None,
     encoding: str | None = None,
+    sheet: str | int | None = None,
+    header: bool = True,
+    drop: Iterable[str] = (),
 ) -> Context:
     """Read a context from a file, which may be gzipped.
 
@@ -577,6 +580,8 @@ def read_context(
         It implies ``format="pairs"``.
     encoding : str, optional
         That of a text file, such as "cp1252" or "utf-16". The default is UTF-8.
+    sheet, header, drop
+        As in `read_table`.
 
     Returns
     -------
@@ -600,4 +605,6 @@ def read_context(
     names = () if columns is None or isinstance(columns, str) else tuple(map(str, columns))
     if columns is not None and len(names) != 2:
         raise ValueError(f"columns must be two names, (object, attribute), not {columns!r}")
-    return Context(formats.read(formats.Source(Path(path), encoding, names), format))
+    dropped = formats.column_titles(drop)
+    source = formats.Source(Path(path), encoding, names, not header, dropped, sheet=sheet)
+    return Context(formats.read(source, format))

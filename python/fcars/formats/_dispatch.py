@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,6 +50,71 @@ def read_frame(source: Source, format: str | None = None) -> pd.DataFrame:
         return form.read_frame(source) if form.read_frame else as_frame(form.read(source))
 
 
+def read_table(
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    header: bool = True,
+    drop: Iterable[str] = (),
+    nominal: Iterable[str] = (),
+    day_first: bool | None = None,
+) -> pd.DataFrame:
+    """Read a table of numbers, dates and categories, exactly as the commands read it.
+
+    Parameters
+    ----------
+    path : str or path-like
+    format : str, optional
+        Such as "csv", "xlsx", "parquet" or "arff". By default the file's extension decides.
+    encoding : str, optional
+        That of a text file, such as "cp1252" or "utf-16". The default is UTF-8.
+    sheet : str or int, optional
+        The name of a workbook's sheet, or its position from 0. Needed if several hold a table.
+    header : bool, default=True
+        If false, the first row is data, and the columns are named "1", "2", ...
+    drop, nominal : names of columns
+        Columns to leave out, and columns to read as categories whatever they look like.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February. Needed only if no date in a column tells.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A column that names the rows is its index.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, ambiguous or past a limit.
+
+    Examples
+    --------
+    >>> import fcars, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "birds.csv")
+    ...     _ = path.write_text("bird;mass\\nduck;1,2\\npenguin;23\\n")
+    ...     fcars.read_table(path)["mass"].to_dict()
+    {'duck': 1.2, 'penguin': 23.0}
+    """
+    source = Source(
+        Path(path),
+        encoding,
+        no_header=not header,
+        drop=column_titles(drop),
+        nominal=column_titles(nominal),
+        sheet=sheet,
+        day_first=day_first,
+    )
+    return read_frame(source, format)
+
+
+def column_titles(names: object) -> tuple[str, ...]:
+    """One name, or several, as the text that a file's header holds."""
+    is_one = isinstance(names, str) or not isinstance(names, Iterable)
+    return tuple(map(str, [names] if is_one else names))  # type: ignore[arg-type]
+
+
 def write(table: NamedTable, path: str | os.PathLike[str], format: str | None = None) -> None:
     """Write a table, whole or not at all."""
     form = _named(path := Path(path), format)
@@ -81,6 +147,8 @@ def _format_of(source: Source, format: str | None) -> Format:
         if getattr(source, option) and option not in form.options:
             flag = option.replace("_", "-")
             raise ValueError(f"{path}: --{flag} does not apply to the {form.name} format")
+    if source.sheet is not None and not XLSX.begins(source.head):
+        raise ValueError(f"{path}: sheet= (--sheet) is for workbooks, and this is none")
     return form
 
 

@@ -30,6 +30,9 @@ class Source:
     no_header: bool = False
     drop: Sequence[str] = ()
     nominal: Sequence[str] = ()
+    #: A sheet's name, or its position from 0.
+    sheet: str | int | None = None
+    day_first: bool | None = None
 
     def __post_init__(self) -> None:
         try:

@@ -16,7 +16,7 @@ from fcars._native.names import quoted
 from fcars._native.records import NamedTable
 from fcars.formats import _limits
 from fcars.formats._cells import Cells, Row
-from fcars.formats._names import NOT_IN_XML, cleaned, writable
+from fcars.formats._names import NOT_IN_XML, cleaned, quoted_list, writable
 from fcars.formats._rows import spelled_rows
 from fcars.formats._source import Source
 from fcars.formats._storage import damaged
@@ -32,7 +32,7 @@ _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9a-fA-F]{4}_)")
 
 
 def read_cells(file: Source) -> Cells:
-    """Read the first visible sheet that holds a table rather than a column of notes."""
+    """Read the sheet that the user names, or else the only visible one that holds a table."""
     # A missing library is named before any fault of the file.
     import openpyxl  # noqa: F401
 
@@ -43,11 +43,16 @@ def read_cells(file: Source) -> Cells:
         # openpyxl warns of styles and extensions that it drops; only values matter here.
         warnings.simplefilter("ignore")
         _refuse_bomb(data, path)
-        sheets = _sheets(data, path)
-        source, rows = next(sheets)
-        if not _is_table(rows):
-            source, rows = next((found for found in sheets if _is_table(found[1])), (source, rows))
-    return Cells.of(source, "row", rows)
+        sheets = dict(_sheets(file))
+    tables = [title for title, rows in sheets.items() if _is_table(rows)] or [*sheets][:1]
+    if len(tables) > 1:
+        raise ValueError(
+            f"{path}: the sheets {quoted_list(tables)} each hold a table; name one with sheet= "
+            "(--sheet)"
+        )
+    if not tables:
+        raise ValueError(f"{path}: the table is empty")
+    return Cells.of(f"{path}, sheet {quoted(tables[0])}", "row", sheets[tables[0]])
 
 
 def _refuse_bomb(data: bytes, path: Path) -> None:
@@ -61,18 +66,19 @@ def _is_table(rows: list[Row]) -> bool:
     return any(len(cells) - cells.count("") > 1 for _, cells in rows)
 
 
-def _sheets(data: bytes, path: Path) -> Iterator[tuple[str, list[Row]]]:
+def _sheets(file: Source) -> Iterator[tuple[str, list[Row]]]:
+    data, path = file.data, file.path
     with closing(_open(data, results=False)) as workbook:
-        for sheet in workbook.worksheets:
-            if sheet.sheet_state != "visible":
+        for position, sheet in enumerate(workbook.worksheets):
+            is_named = file.sheet in (position, sheet.title)
+            if not (sheet.sheet_state == "visible" if file.sheet is None else is_named):
                 continue
             source = f"{path}, sheet {quoted(sheet.title)}"
             rows, formulas = _rows(sheet, source, set())
             if formulas:
                 with closing(_open(data, results=True)) as results:
                     rows, _ = _rows(results[sheet.title], source, formulas)
-            yield source, rows
-    yield str(path), []
+            yield sheet.title, rows
 
 
 def _open(data: bytes, *, results: bool) -> Any:
