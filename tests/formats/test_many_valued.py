@@ -252,8 +252,7 @@ def test_what_is_no_whole_date_is_a_category(column, cells):
 
 @pytest.mark.parametrize("cells", [("1601", "PC 175", "3734"), ("10115", "SW1A 1AA", "75001")])
 def test_codes_among_whole_numbers_make_categories(column, cells):
-    with pytest.warns(UserWarning, match=f'line 3, column "x": "{cells[1]}" .*--nominal "x"'):
-        assert tuple(column(*cells)) == cells
+    assert tuple(column(*cells)) == cells
 
 
 @pytest.mark.parametrize(

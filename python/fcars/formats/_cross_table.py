@@ -10,8 +10,8 @@ from fcars._native.names import Names, quoted
 from fcars._native.records import NamedTable
 from fcars._native.running import Run
 from fcars.formats._grid import UNITS_HINT, Grid, titles_names
-from fcars.formats._marks import BLANK, mark
 from fcars.formats._names import quoted_list
+from fcars.tables.marks import BLANK, mark
 
 SCALE_HINT = "a many-valued table needs scaling: pass --scale, or use ConceptualScaler"
 

@@ -14,10 +14,10 @@ from fcars._native.names import quoted
 from fcars._native.sets import Indices
 from fcars.formats import _limits
 from fcars.formats._cells import Cells, n_filled, spelled
-from fcars.formats._marks import mark
 from fcars.formats._names import check_names
 from fcars.formats._source import Source
 from fcars.tables.categories import category_positions
+from fcars.tables.marks import mark
 
 BASKETS_HINT = 'pass format="baskets" (--format baskets)'
 UNITS_HINT = "this looks like a row of units or a second header, and not like an object; remove it"

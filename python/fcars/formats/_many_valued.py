@@ -1,41 +1,28 @@
 """Read a grid of text cells as a table of numbers, dates and categories, for scaling."""
 
 import math
-import re
-import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Callable
-from decimal import Decimal
 from typing import Any
 
 import pandas as pd
 
 from fcars._native.names import quoted
-from fcars.formats import _dates
 from fcars.formats._grid import UNITS_HINT, Grid, titles_names
-from fcars.formats._marks import mark
 from fcars.formats._names import warn_of_near_duplicates
 from fcars.formats._source import Source
 from fcars.tables.categories import category_positions
-
-_MISSING = frozenset(["", "?"])
-# Only among numbers and dates: elsewhere "NA" may be Namibia.
-_MISSING_NUMBER = re.compile(r"|\?|-|\.|na|n/a|nan|null|#n/a|#[\w/]+[!?]", re.IGNORECASE)
-
-_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
-# By decimal mark: numbers that may have their thousands grouped.
-_NOTATIONS = {
-    ".": re.compile(r"[-+]?(0|[1-9][0-9]*|[1-9][0-9]{0,2}([, '][0-9]{3})+)(\.[0-9]+)?"),
-    ",": re.compile(r"[-+]?(0|[1-9][0-9]*|[1-9][0-9]{0,2}([. '][0-9]{3})+)(,[0-9]+)?"),
-}
-_QUANTITY = re.compile("|".join(form.pattern for form in (_NUMBER, *_NOTATIONS.values())), re.I)
-_UNITS = "$€£¥% "
-# Beyond this many different numbers, a column with words in it is no list of categories.
-_MAX_NUMBERED_CATEGORIES = 12
-
-# Makes the error for a cell, given its text and what is wrong with it.
-_Refusal = Callable[[str, str], ValueError]
+from fcars.tables.notation import (
+    MISSING_NUMBER,
+    NUMBER,
+    Notation,
+    Refusal,
+    boolean_notation,
+    find_notation,
+    is_quantity,
+    read_cells,
+    remember,
+)
 
 
 def to_frame(grid: Grid, source: Source) -> pd.DataFrame:
@@ -49,10 +36,12 @@ def to_frame(grid: Grid, source: Source) -> pd.DataFrame:
     start = int(_holds_names(grid, 0) and grid.header[0] not in nominal)
     index = pd.Index(grid.object_names(), name=grid.header[0]) if start else None
     columns = {
-        name: _categories(grid, column) if name in nominal else _typed(grid, column)
+        name: _typed(grid, column, is_nominal=name in nominal)
         for column, name in enumerate(grid.column_names(start), start)
     }
-    return pd.DataFrame(columns, index=index)
+    frame = pd.DataFrame({name: cells for name, (cells, _) in columns.items()}, index=index)
+    remember(frame, {name: notation for name, (_, notation) in columns.items()})
+    return frame
 
 
 def with_choices(frame: pd.DataFrame, source: Source) -> pd.DataFrame:
@@ -89,7 +78,7 @@ def _refuse_missing_header(grid: Grid) -> None:
 
 
 def _are_numbers(cells: list[str]) -> bool:
-    return all(map(_NUMBER.fullmatch, cells))
+    return all(map(NUMBER.fullmatch, cells))
 
 
 def _refuse_units(grid: Grid, nominal: set[str]) -> None:
@@ -101,8 +90,8 @@ def _refuse_units(grid: Grid, nominal: set[str]) -> None:
         for column, title in enumerate(grid.header)
         if title not in nominal and _are_numbers((cells := grid.column(column, 100))[1:])
     ]
-    words = [cell for cell in tops if not _MISSING_NUMBER.fullmatch(cell)]
-    if words and not any(map(_is_quantity, words)) and (len(words) > 1 or words[0][0] in "[("):
+    words = [cell for cell in tops if not MISSING_NUMBER.fullmatch(cell)]
+    if words and not any(map(is_quantity, words)) and (len(words) > 1 or words[0][0] in "[("):
         raise ValueError(f"{grid.place(0)}: {UNITS_HINT}")
 
 
@@ -118,119 +107,43 @@ def _holds_names(grid: Grid, column: int) -> bool:
         return True
     if len(grid.header) == 1 or len(set(cells)) < len(cells):
         return False
-    return titles_names(title) or not any(map(_is_quantity, cells))
+    return titles_names(title) or not any(map(is_quantity, cells))
 
 
-def _is_quantity(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell) or _QUANTITY.fullmatch(_bare(cell)))
-
-
-def _bare(cell: str) -> str:
-    """Give a number without its currency or per cent sign, in ASCII."""
-    return unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip(_UNITS)
-
-
-def _typed(grid: Grid, column: int) -> Any:
+def _typed(grid: Grid, column: int, *, is_nominal: bool) -> tuple[Any, Notation]:
     cells = grid.column(column)
     counts = Counter(cells)
-    if (truths := _truths(counts)) is not None:
-        is_complete = len(truths) == len(counts)
-        return pd.array([*map(truths.get, cells)], dtype=bool if is_complete else "boolean")
 
     def refusal(cell: str, problem: str) -> ValueError:
-        return ValueError(f"{grid.place(cells.index(cell), column)}: {quoted(cell)} {problem}")
-
-    flag = f"--nominal {quoted(grid.header[column])}"
-    nominal = f", or pass {flag} for categories"
-    present = [cell for cell in counts if not _MISSING_NUMBER.fullmatch(cell)]
-    numbers = [cell for cell in present if _is_quantity(cell)]
-    if numbers and len(numbers) == len(present):
-        texts = _plain_numbers(numbers, refusal)
-        return _numbers(cells, texts, lambda c, p: refusal(c, p + nominal))
-    if stray := _first_stray(present, numbers, counts):
-        # Tickets and postcodes mix whole numbers with text. Measurements do not.
-        if not all(map(str.isdigit, numbers)):
-            raise refusal(stray, f"stands in a column of numbers; mend it, leave it empty{nominal}")
-        warnings.warn(
-            f"{refusal(stray, 'is no number')}, so the column is read as categories; if it holds "
-            f"amounts, mend the cell, and if not, say so with {flag}",
-            stacklevel=1,
+        return ValueError(
+            f"{grid.place(cells.index(cell), column)}: {quoted(cell)} {problem}, "
+            f"or pass --nominal {quoted(grid.header[column])} for categories"
         )
-    elif readings := _dates.readings(present):
-        dates = [cell for cell in present if any(cell in reading for reading in readings)]
-        if len(dates) == len(present) or _first_stray(present, dates, counts):
-            moments = _dates.only_reading(present, readings, lambda c, p: refusal(c, p + nominal))
-            return pd.DatetimeIndex([moments.get(cell, pd.NaT) for cell in cells])
-    return _categories(grid, column)
+
+    found = None if is_nominal else boolean_notation(counts) or find_notation(counts, refusal)
+    notation = found or Notation("category")
+    values: dict[str, Any] = dict(zip(counts, read_cells(counts, notation, refusal), strict=True))
+    if notation.kind == "number":
+        return _numbers(cells, values, refusal), notation
+    if notation.kind == "date":
+        local = {cell: at and at.replace(tzinfo=None) for cell, at in values.items()}
+        return pd.DatetimeIndex([*map(local.get, cells)]), notation
+    if notation.kind == "category":
+        warn_of_near_duplicates([*counts], lambda cell: grid.place(cells.index(cell), column))
+        return pd.Categorical([*map(values.get, cells)]), notation
+    is_complete = None not in values.values()
+    return pd.array([*map(values.get, cells)], dtype=bool if is_complete else "boolean"), notation
 
 
-def _categories(grid: Grid, column: int) -> Any:
-    cells = grid.column(column)
-    warn_of_near_duplicates([*dict.fromkeys(cells)], lambda c: grid.place(cells.index(c), column))
-    return pd.Categorical([None if cell in _MISSING else cell for cell in cells])
-
-
-def _truths(spellings: Counter[str]) -> dict[str, bool] | None:
-    """Give the meanings of a column of X and empty, or of true, false and missing cells."""
-    for notation, missing in (("crosses", ()), ("truth values", _MISSING)):
-        truths = {}
-        for cell in (cell for cell in spellings if cell not in missing):
-            if (found := mark(cell)) is None or found.notation != notation:
-                break
-            truths[cell] = found.is_cross
-        else:
-            return truths if truths.keys() - {""} else None
-    return None
-
-
-def _first_stray(cells: list[str], typed: list[str], counts: Counter[str]) -> str | None:
-    """Tell a few slips among numbers or dates from categories such as 1, 2, 3 and "more"."""
-    known = set(typed)
-    others = [cell for cell in cells if cell not in known]
-    if sum(map(counts.__getitem__, others)) > sum(map(counts.__getitem__, typed)):
-        return None
-    if all(map(str.isdigit, others)):  # codes, some with leading zeros
-        return None
-    is_rare = all(counts[cell] == 1 for cell in others)
-    return others[0] if is_rare or len(typed) > _MAX_NUMBERED_CATEGORIES else None
-
-
-def _numbers(cells: list[str], texts: dict[str, str], refusal: _Refusal) -> Any:
+def _numbers(cells: list[str], values: dict[str, Any], refusal: Refusal) -> Any:
     """Give floats, or integers where floats would make two whole numbers one."""
-    floats = {cell: float(text) for cell, text in texts.items()}
-    large = [cell for cell, value in floats.items() if abs(value) >= 2**53]
-    if cell := next((cell for cell in large if math.isinf(floats[cell])), None):
-        raise refusal(cell, "is too large for a number; mend it")
-    exact = {cell: Decimal(texts[cell]) for cell in large}
-    if len({floats[cell] for cell in large}) == len(set(exact.values())):
+    large = [cell for cell, value in values.items() if isinstance(value, int)]
+    if len({float(values[cell]) for cell in large}) == len({values[cell] for cell in large}):
+        floats = {cell: float(value) for cell, value in values.items() if value is not None}
         return [floats.get(cell, math.nan) for cell in cells]
-    values = floats | exact
-    whole = {cell: int(value) for cell, value in values.items()}
+    whole = {cell: int(at) for cell, at in values.items() if at is not None and at % 1 == 0}
+    is_whole = len(whole) == sum(value is not None for value in values.values())
     for dtype, least in (("Int64", -(2**63)), ("UInt64", 0)):
-        if whole == values and all(least <= value < least + 2**64 for value in whole.values()):
+        if is_whole and all(least <= value < least + 2**64 for value in whole.values()):
             return pd.Series([*map(whole.get, cells)], dtype=dtype).array
     raise refusal(large[0], "has more digits than a float can tell apart; subtract a common value")
-
-
-def _plain_numbers(cells: list[str], refusal: _Refusal) -> dict[str, str]:
-    """Spell a column's numbers as Python does. All have a decimal point, or all a decimal comma."""
-    bare = {cell: _bare(cell) for cell in cells}
-    for unit in _UNITS.strip():
-        is_wanted = unit in cells[0]
-        if odd := [cell for cell in cells if (unit in cell) != is_wanted]:
-            raise refusal(odd[0], f"has another unit than {quoted(cells[0])}; use one to a column")
-    fitting = [sign for sign, form in _NOTATIONS.items() if all(map(form.fullmatch, bare.values()))]
-    if all(map(_NUMBER.fullmatch, bare.values())):
-        # 1.200 is a little over one, unless it stands beside the likes of 850.
-        has_hundreds = any(len(text) == 3 and text.isdigit() for text in bare.values())
-        if len(fitting) < 2 or not has_hundreds:
-            return bare
-    marked = [cell for cell in cells if "." in cell or "," in cell]
-    if len(fitting) == 1 or (fitting and not marked):
-        plain = str.maketrans({**dict.fromkeys(",. '", ""), fitting[0]: "."})
-        return {cell: text.translate(plain) for cell, text in bare.items()}
-    raise refusal(
-        next((cell for cell in cells if not _NUMBER.fullmatch(bare[cell])), (marked or cells)[0]),
-        "has a separator that, in this column, could mark thousands or decimals; "
-        "write numbers like 1234.5 or 1.2",
-    )

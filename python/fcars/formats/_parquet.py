@@ -19,11 +19,11 @@ from fcars.formats._cells import spelled
 from fcars.formats._cross_table import SCALE_HINT
 from fcars.formats._format import Format
 from fcars.formats._grid import titles_names
-from fcars.formats._marks import mark
 from fcars.formats._names import NOT_UNICODE, check_names, writable
 from fcars.formats._source import Source
 from fcars.formats._storage import damaged
 from fcars.tables.boolean import pack_table
+from fcars.tables.marks import mark
 from fcars.tables.pairs import Coded
 
 if TYPE_CHECKING:
