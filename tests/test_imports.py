@@ -1,6 +1,7 @@
 """Imports run one way, and a small job loads little."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,11 @@ PACKAGE = Path(fcars.__file__).parent
 LAYERS = [
     {"_atomic", "_core", "_extras", "__version__"},
     {"_native"},
-    {"tables"},
+    {"results", "tables"},
     {"draw", "formats"},
+    {"baskets"},
     {"fca"},
+    {"factors"},
     {"batch", "learn"},
     {"cli"},
 ]
@@ -48,8 +51,29 @@ def test_no_package_imports_one_above_it_even_inside_a_function(package):
     assert {(name, file) for name, file in found if name not in allowed} == set()
 
 
-@pytest.mark.parametrize("package", sorted(set(PACKAGES) - {"fca"}))
-def test_only_fca_touches_the_private_parts_of_its_classes(package):
+def test_no_module_or_stub_is_in_a_circle_of_imports():
+    paths = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
+            ".__init__"
+        ): path
+        for path in [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")]
+    }
+    graph = {
+        module: {
+            name if name in paths else name.rpartition(".")[0]
+            for node in ast.walk(ast.parse(path.read_bytes()))
+            for name in imported(node)
+        }
+        for module, path in paths.items()
+    }
+    assert "fcars._native.running" in graph["fcars._core.contexts"]
+    for stub in ("boosting", "formats", "rmcs", "subgroups"):
+        del graph[f"fcars._core.{stub}"]
+    TopologicalSorter(graph).prepare()
+
+
+@pytest.mark.parametrize("package", sorted(set(PACKAGES) - {"tables", "baskets", "fca", "factors"}))
+def test_the_layers_above_leave_the_private_parts_of_contexts_and_results_alone(package):
     private = {"_table", "_named", "_context", "_objects", "_attributes", "_intents", "_gains"}
     found = [
         f"{path.name}:{node.lineno}"

@@ -1,34 +1,34 @@
 """Formal concept analysis for machine learning."""
 
 import importlib as _importlib
+import sys as _sys
 import typing as _typing
 
 from fcars._core import __version__ as __version__
 
 if _typing.TYPE_CHECKING:
+    from fcars.baskets._itemsets import Itemset as Itemset
+    from fcars.baskets._itemsets import Itemsets as Itemsets
+    from fcars.baskets._recommendations import Recommendation as Recommendation
+    from fcars.baskets._recommendations import Recommendations as Recommendations
+    from fcars.baskets._rule import Rule as Rule
+    from fcars.baskets._rules import Rules as Rules
     from fcars.batch import read_concepts as read_concepts
     from fcars.batch import read_itemsets as read_itemsets
     from fcars.batch import write_concepts as write_concepts
     from fcars.batch import write_itemsets as write_itemsets
-    from fcars.fca._assigned import AssignedFactorization as AssignedFactorization
-    from fcars.fca._assigned import Factor as Factor
-    from fcars.fca._association import AssociationRules as AssociationRules
+    from fcars.factors._assigned import AssignedFactorization as AssignedFactorization
+    from fcars.factors._assigned import Factor as Factor
+    from fcars.factors._factorization import Factorization as Factorization
+    from fcars.factors._factorize import factorize as factorize
     from fcars.fca._concepts import Concept as Concept
     from fcars.fca._concepts import Concepts as Concepts
     from fcars.fca._context import Context as Context
     from fcars.fca._context import read_context as read_context
     from fcars.fca._exploration import Exploration as Exploration
-    from fcars.fca._factorization import Factorization as Factorization
-    from fcars.fca._factorize import factorize as factorize
     from fcars.fca._implications import Implication as Implication
     from fcars.fca._implications import Implications as Implications
-    from fcars.fca._itemsets import Itemset as Itemset
-    from fcars.fca._itemsets import Itemsets as Itemsets
     from fcars.fca._lattice import Lattice as Lattice
-    from fcars.fca._recommendations import Recommendation as Recommendation
-    from fcars.fca._recommendations import Recommendations as Recommendations
-    from fcars.fca._rules import Rule as Rule
-    from fcars.fca._rules import Rules as Rules
     from fcars.formats import read_table as read_table
     from fcars.learn._factor_classifier import FactorClassifier as FactorClassifier
     from fcars.learn._factor_transformer import FactorTransformer as FactorTransformer
@@ -42,7 +42,6 @@ if _typing.TYPE_CHECKING:
 
 # Loaded on first use, so that a small job does not wait for scikit-learn.
 _HOMES = {
-    "AssociationRules": "fca._association",
     "Concept": "fca._concepts",
     "Concepts": "fca._concepts",
     "ConceptualScaler": "learn._scaler",
@@ -50,24 +49,24 @@ _HOMES = {
     "Exploration": "fca._exploration",
     "FactorClassifier": "learn._factor_classifier",
     "FactorTransformer": "learn._factor_transformer",
-    "AssignedFactorization": "fca._assigned",
-    "Factor": "fca._assigned",
-    "Factorization": "fca._factorization",
+    "AssignedFactorization": "factors._assigned",
+    "Factor": "factors._assigned",
+    "Factorization": "factors._factorization",
     "Implication": "fca._implications",
     "Implications": "fca._implications",
-    "Itemset": "fca._itemsets",
-    "Itemsets": "fca._itemsets",
+    "Itemset": "baskets._itemsets",
+    "Itemsets": "baskets._itemsets",
     "Lattice": "fca._lattice",
     "RMCSClassifier": "learn.rmcs",
-    "Recommendation": "fca._recommendations",
-    "Recommendations": "fca._recommendations",
-    "Rule": "fca._rules",
+    "Recommendation": "baskets._recommendations",
+    "Recommendations": "baskets._recommendations",
+    "Rule": "baskets._rule",
     "RuleClassifier": "learn.rules",
     "RuleRegressor": "learn.rules",
-    "Rules": "fca._rules",
+    "Rules": "baskets._rules",
     "Subgroup": "learn.subgroups",
     "Subgroups": "learn.subgroups",
-    "factorize": "fca._factorize",
+    "factorize": "factors._factorize",
     "read_concepts": "batch",
     "read_context": "fca._context",
     "read_itemsets": "batch",
@@ -77,10 +76,15 @@ _HOMES = {
     "write_itemsets": "batch",
 }
 
+# Released pickles name these modules, and the class AssociationRules.
+for _former in ("fca._factorization", "fca._rules"):
+    _sys.modules[f"fcars.{_former}"] = _sys.modules[__name__]
+
 if not _typing.TYPE_CHECKING:
     __all__ = sorted(_HOMES)
 
     def __getattr__(name: str) -> object:
+        name = "Rules" if name == "AssociationRules" else name
         if name not in _HOMES:
             raise AttributeError(f"module 'fcars' has no attribute {name!r}")
         return getattr(_importlib.import_module(f"fcars.{_HOMES[name]}"), name)

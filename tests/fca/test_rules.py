@@ -87,7 +87,7 @@ def test_confidence_depends_on_the_direction():
 
 def test_no_rules_make_an_empty_frame_with_the_usual_columns():
     frame = fcars.Context.from_sets(["a", "b"]).lattice(1).rules(min_confidence=0.9).to_frame()
-    assert (list(frame.columns), len(frame)) == (COLUMNS, 0)
+    assert (list(frame.columns[:5]), len(frame)) == (COLUMNS, 0)
 
 
 def test_a_confidence_equal_to_the_threshold_is_kept():
@@ -108,7 +108,7 @@ def rules():
 
 def test_the_frame_holds_the_rules(rules):
     rows = [tuple(getattr(rule, name) for name in COLUMNS) for rule in rules]
-    assert list(rules.to_frame().itertuples(index=False)) == rows
+    assert list(rules.to_frame()[COLUMNS].itertuples(index=False)) == rows
 
 
 def test_indexing(rules):
@@ -133,8 +133,8 @@ def test_pickling(rules):
     state = rules.__getstate__()
     with pytest.raises(ValueError, match="rules is damaged"):
         rules.__setstate__(state | {"counts": state["counts"][1:]})
-    with pytest.raises(ValueError, match="version 2"):
-        rules.__setstate__(state | {"version": 2})
+    with pytest.raises(ValueError, match="version 9"):
+        rules.__setstate__(state | {"version": 9})
 
 
 def test_a_basis_that_cannot_fit_is_refused_before_the_search():

@@ -1,4 +1,4 @@
-from . import (
+from fcars._core import (
     association,
     boosting,
     concepts,

@@ -1,10 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fcars._core.subgroups import CoreConditions
 from fcars._native.running import Run
 from fcars.learn.rules._model import Settings
-
-from .subgroups import CoreConditions
 
 __all__ = ["fit_rules"]
 

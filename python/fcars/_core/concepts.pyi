@@ -1,10 +1,9 @@
 from collections.abc import Sequence
 from typing import Self, final
 
+from fcars._core.contexts import CoreContext
 from fcars._native.records import ConceptArrays
 from fcars._native.running import Run
-
-from .contexts import CoreContext
 
 __all__ = ["Miner", "Stream", "largest", "top"]
 

@@ -1,10 +1,9 @@
 from typing import TypeAlias
 
+from fcars._core.contexts import CoreContext
 from fcars._native.records import FactorArrays, Limits
 from fcars._native.running import Run
 from fcars._native.sets import Sets
-
-from .contexts import CoreContext
 
 __all__ = ["assign", "compact", "constrain", "decode", "encode", "grecond", "measure", "tolerant"]
 

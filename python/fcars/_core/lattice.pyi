@@ -4,10 +4,9 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fcars._core.contexts import CoreContext
 from fcars._native.running import Run
 from fcars._native.sets import Indices, Sets
-
-from .contexts import CoreContext
 
 __all__ = [
     "additive_layout",

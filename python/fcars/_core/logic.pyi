@@ -1,9 +1,8 @@
 from typing import TypeAlias
 
+from fcars._core.contexts import CoreContext
 from fcars._native.running import Run
 from fcars._native.sets import Indices, Sets
-
-from .contexts import CoreContext
 
 __all__ = ["basis", "closure", "next_question"]
 

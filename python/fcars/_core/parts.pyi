@@ -1,10 +1,9 @@
 from collections.abc import Sequence
 from typing import Self, TypeAlias, final
 
+from fcars._core.concepts import Miner
+from fcars._core.contexts import CoreContext
 from fcars._native.running import Run
-
-from .concepts import Miner
-from .contexts import CoreContext
 
 __all__ = ["Columns", "PartWriter"]
 

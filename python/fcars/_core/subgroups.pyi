@@ -3,11 +3,10 @@ from typing import Self, final
 import numpy as np
 from numpy.typing import NDArray
 
+from fcars._core.contexts import CoreContext
 from fcars._native.running import Run
 from fcars._native.sets import Sets
 from fcars.learn.subgroups._search import Request
-
-from .contexts import CoreContext
 
 __all__ = ["CoreConditions", "discover"]
 

@@ -1,8 +1,7 @@
+from fcars._core.contexts import CoreContext
 from fcars._native.records import FactorArrays, Limits
 from fcars._native.running import Run
 from fcars._native.sets import Indices, Sets
-
-from .contexts import CoreContext
 
 __all__ = ["collisions", "entropy", "residual", "shortest_descriptions"]
 

@@ -1,13 +1,15 @@
 """Checks of the arguments that several calls share."""
 
 import math
+from collections.abc import Collection
 from fractions import Fraction
 from numbers import Integral, Real
+from operator import ge, gt, le, lt
 
 import numpy as np
 
 # Larger than any count, and small enough for the core's integers.
-_HUGE = 2**62
+NO_LIMIT = 2**62
 
 
 def whole_number(value: object, name: str, *, least: int = 0, most: int | None = None) -> int:
@@ -18,7 +20,34 @@ def whole_number(value: object, name: str, *, least: int = 0, most: int | None =
         raise ValueError(f"{name} must be at least {least}, not {value}")
     if most is not None and int(value) > most:
         raise ValueError(f"{name} must be at most {most:,}, not {value}")
-    return min(int(value), _HUGE)
+    return min(int(value), NO_LIMIT)
+
+
+def real_number(
+    value: object,
+    name: str,
+    *,
+    least: float | None = None,
+    above: float | None = None,
+    most: float | None = None,
+    below: float | None = None,
+) -> float:
+    """`value` as a float, refusing anything but a number within the bounds. NaN is in none."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    bounds = {"at least": (least, ge), "above": (above, gt), "at most": (most, le)}
+    bounds["below"] = below, lt
+    given = [(words, bound, holds) for words, (bound, holds) in bounds.items() if bound is not None]
+    if not all(holds(value, bound) for _, bound, holds in given):
+        wanted = " and ".join(f"{words} {bound:g}" for words, bound, _ in given)
+        raise ValueError(f"{name} must be {wanted.replace('below inf', 'finite')}, not {value}")
+    return float(value)
+
+
+def one_of(value: object, name: str, choices: Collection[str]) -> None:
+    """Refuse anything but one of some words."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
 
 
 def support_threshold(min_support: object, n_objects: int) -> int:
@@ -35,7 +64,7 @@ def support_threshold(min_support: object, n_objects: int) -> int:
     return share_of(min_support, n_objects)
 
 
-def share_of(share: Real, total: int) -> int:
+def share_of(share: Real | float, total: int) -> int:
     """A share of a count, rounded up. A share that stands for k / total gives k.
 
     In floating point, 0.07 * 100 is just above 7, and the decimal of 5 / 6 just above five sixths.

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fcars._core.contexts import CoreContext
 from fcars._core.runtime import ensure_memory
+from fcars._native.arguments import whole_number
 from fcars._native.names import Names
 from fcars._native.running import running
 from fcars._native.sets import Indices, Sets
@@ -42,6 +43,30 @@ class RuleBounds(NamedTuple):
     drop_redundant: bool
 
 
+class Outline(NamedTuple):
+    """All that itemsets and rules keep of their context: no row, and no object's name."""
+
+    n_objects: int
+    attributes: Names
+
+    def __str__(self) -> str:
+        return f"the {self.n_objects:,} × {len(self.attributes.sequence):,} context"
+
+    def stored(self) -> dict[str, Any]:
+        shape = self.n_objects, len(self.attributes.sequence)
+        return {"shape": shape, "attributes": self.attributes.stored()}
+
+    @classmethod
+    def restored(cls, state: dict[str, Any]) -> Outline:
+        # Version 1 of both held the whole context.
+        if state["version"] == 1:
+            return cls(
+                state["context"].shape[0], Names.distinct(state["context"].attributes, "attribute")
+            )
+        n_objects, width = (whole_number(n, "a size", most=2**31) for n in state["shape"])
+        return cls(n_objects, Names(state["attributes"], width, "attribute"))
+
+
 class NamedTable(NamedTuple):
     """A context: the core's table, with the names of its rows and columns."""
 
@@ -63,6 +88,10 @@ class NamedTable(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         return self.cells.shape
+
+    @property
+    def outline(self) -> Outline:
+        return Outline(self.shape[0], self.attributes)
 
 
 @dataclass(frozen=True)

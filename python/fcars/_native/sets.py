@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,27 +59,6 @@ def take(sets: Sets, positions: NDArray[np.intp]) -> Sets:
 def concatenate(first: Sets, second: Sets) -> Sets:
     offsets = np.concatenate((first[0], second[0][1:] + len(first[1])))
     return as_sets(offsets, np.concatenate((first[1], second[1])))
-
-
-def position_of(index: SupportsIndex, length: int, noun: str) -> int:
-    """An index, which may count from the end, as a position from the start."""
-    try:
-        return range(length)[index]
-    except IndexError:
-        raise IndexError(f"index {index} is out of range for {length} {noun}") from None
-
-
-def select(key: Any, length: int, noun: str) -> int | NDArray[np.intp]:
-    """The position that an integer stands for, or those of a slice, a mask or a list."""
-    if isinstance(key, int | np.integer):
-        return position_of(key, length, noun)
-    if isinstance(key, slice):
-        return np.arange(*key.indices(length))
-    key = np.asarray(key)
-    positions: NDArray[np.intp] = np.arange(length)[key if key.size else key.astype(np.intp)]
-    if positions.ndim != 1:
-        raise IndexError(f"index {noun} with an integer, a slice, a mask or positions")
-    return positions
 
 
 def named_sets(sets: Sets, names: tuple[Hashable, ...]) -> list[tuple[Hashable, ...]]:

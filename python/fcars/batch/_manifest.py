@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from fcars._native.arguments import whole_number
 from fcars._native.stored import restoring
-from fcars.fca._itemsets import Kind
+from fcars.baskets._itemsets import Kind
 
 # Version 2 brought checksums and itemsets.
 _VERSION = 2

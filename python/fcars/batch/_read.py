@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from fcars._core.runtime import ensure_memory
 from fcars._native.records import ConceptArrays
 from fcars._native.sets import Indices, as_sets
+from fcars.baskets._itemsets import Itemsets, Kind
 from fcars.batch._folder import Folder
 from fcars.batch._input import labels
 from fcars.fca._concepts import Concepts
 from fcars.fca._context import Context, table_of
-from fcars.fca._itemsets import Itemsets, Kind
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -45,7 +45,7 @@ def read_concepts(directory: str | os.PathLike[str], *, allow_partial: bool = Fa
 def read_itemsets(directory: str | os.PathLike[str], *, allow_partial: bool = False) -> Itemsets:
     """Open the folder that `write_itemsets` filled. All else is as in `read_concepts`."""
     context, kind, arrays = _read(Folder(directory), "itemsets", allow_partial)
-    return Itemsets(context, kind or "closed", arrays)
+    return Itemsets(table_of(context).outline, kind or "closed", arrays)
 
 
 def _read(

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING
 
 from fcars._native.arguments import support_threshold, whole_number
 from fcars._native.running import count_threads, running
+from fcars.baskets._itemsets import Kind, itemset_bounds
 from fcars.batch._executor import Executor, LocalExecutor
 from fcars.batch._folder import MAX_PARTS, Folder
 from fcars.batch._input import digest
 from fcars.batch._manifest import Manifest, Settings, Unit
 from fcars.batch._search import Search
 from fcars.fca._context import Context
-from fcars.fca._itemsets import Kind, itemset_bounds
 
 if TYPE_CHECKING:
     from distributed import Client

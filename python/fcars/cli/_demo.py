@@ -11,8 +11,8 @@ import numpy as np
 from fcars._core.runtime import vector_level
 from fcars._native.running import count_threads
 from fcars.cli._options import n_jobs_option
+from fcars.factors._factorize import factorize
 from fcars.fca._context import Context
-from fcars.fca._factorize import factorize
 
 _HALF_INKED = 8  # a pixel of the digits runs from 0 to 16
 _SIDE = 8

@@ -9,12 +9,12 @@ from pathlib import Path
 import click
 
 from fcars._native.names import Names, visible
+from fcars.baskets._rule import Rule
 from fcars.cli._options import check_out, file_argument, format_option, out_option
 from fcars.cli._output import check_table_out, write_rows
 from fcars.fca._context import Context, read_context
 from fcars.fca._exploration import Exploration, opening_of
 from fcars.fca._implications import Implication, Implications
-from fcars.fca._rules import Rule
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

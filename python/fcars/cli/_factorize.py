@@ -16,9 +16,9 @@ from fcars.cli._options import (
     progress_option,
 )
 from fcars.cli._output import check_table_out, write_rows
+from fcars.factors._factorization import Factorization, factor_record
+from fcars.factors._factorize import METHODS, factorize
 from fcars.fca._context import Context
-from fcars.fca._factorization import Factorization, factor_record
-from fcars.fca._factorize import METHODS, factorize
 
 _Rows = Iterator[tuple[Hashable, ...]]
 _FILE = click.Path(path_type=Path)

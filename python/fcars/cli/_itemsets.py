@@ -10,6 +10,7 @@ import numpy as np
 
 from fcars._native.records import ConceptArrays
 from fcars._native.sets import as_sets, concatenate, take
+from fcars.baskets._itemsets import COLUMNS, KINDS, itemset_arrays
 from fcars.cli._options import (
     context_input,
     jsonl_option,
@@ -21,7 +22,6 @@ from fcars.cli._options import (
 )
 from fcars.cli._output import check_table_out, names_a_file, write_columns
 from fcars.fca._context import Context
-from fcars.fca._itemsets import COLUMNS, KINDS, itemset_record
 
 
 @click.command("itemsets")
@@ -89,7 +89,7 @@ def command(
     search["progress"] &= out is not None or is_sorted or not sys.stdout.isatty()
     is_whole = is_sorted and top is None
     found = [context.itemsets(**search)] if is_whole else context.iter_itemsets(**search)
-    batches: Iterable[ConceptArrays] = ((r.intents, r.supports) for r in map(itemset_record, found))
+    batches: Iterable[ConceptArrays] = map(itemset_arrays, found)
     if is_sorted:
         batches = [_best(batches, sort or "support", top)]
     write_columns(COLUMNS, context.attributes, batches, out, jsonl)

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from fcars._native.names import Names
+from fcars.baskets._rules import COLUMNS, MEASURES, Rules, joined, rule_sides
 from fcars.cli._options import (
     context_input,
     jsonl_option,
@@ -21,7 +22,6 @@ from fcars.cli._options import (
 )
 from fcars.cli._output import check_table_out, write_columns
 from fcars.fca._context import Context
-from fcars.fca._rules import COLUMNS, MEASURES, Rules, joined, rule_sides
 
 
 @click.command("rules")

@@ -2,37 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fcars._core.contexts import check_sets
-from fcars._core.runtime import ensure_memory
-from fcars._extras import needs_extra
+from fcars._native.names import listed
 from fcars._native.records import ConceptArrays, ConceptRecord
 from fcars._native.sets import (
     Indices,
-    Sets,
     are_equal,
     as_sets,
-    named_sets,
-    position_of,
-    select,
     set_at,
     take,
     to_csr,
 )
 from fcars._native.stored import restoring
-from fcars.fca._display import caption_of, concepts_html
+from fcars.results.columns import Columns, NameSets, as_arrow, as_frame
+from fcars.results.lists import ResultTable
+from fcars.tables.context import BaseContext
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
     from scipy.sparse import csr_array
-
-    from fcars.fca._context import Context
 
 _VERSION = 1
 
@@ -40,7 +36,7 @@ _VERSION = 1
 class Concept:
     """A maximal all-ones rectangle of a context. Index a `Concepts` to get one."""
 
-    def __init__(self, context: Context, attributes: Indices, support: int) -> None:
+    def __init__(self, context: BaseContext, attributes: Indices, support: int) -> None:
         self._context = context
         self._attributes = attributes
         self._support = support
@@ -80,7 +76,7 @@ class Concept:
         return Concepts.__getitem__, (alone, 0)
 
 
-class Concepts:
+class Concepts(ResultTable[Concept]):
     """An immutable list of concepts of one context, held in flat arrays.
 
     An integer index gives a `Concept`. A slice, a Boolean mask or a list of positions gives
@@ -98,7 +94,10 @@ class Concepts:
     2
     """
 
-    def __init__(self, context: Context, arrays: ConceptArrays) -> None:
+    _noun = "concepts"
+    _header = ("intent", "extent", "support")
+
+    def __init__(self, context: BaseContext, arrays: ConceptArrays) -> None:
         self._context = context
         self._intents, self._supports = arrays
         for array in (*self._intents, self._supports):
@@ -127,39 +126,31 @@ class Concepts:
         extents : bool, default=False
             Add the column ``extent``, which is often far larger than the rest.
         """
-        with needs_extra("io", "to_frame"):
-            import pandas as pd
+        return as_frame(self._columns(extents), f"a frame of {len(self):,} concepts")
 
-        def named(sets: Sets, names: tuple[Hashable, ...]) -> pd.Series[Any]:
-            ensure_memory(16 * len(sets[1]) + 100 * len(self), f"a frame of {len(self):,} concepts")
-            return pd.Series(named_sets(sets, names), dtype=object)
+    def to_arrow(self, *, extents: bool = False) -> pa.Table:
+        """The columns of `to_frame` as a pyarrow table, which is far quicker to make."""
+        return as_arrow(self._columns(extents))
 
-        intents = named(self._intents, self._context.attributes)
-        frame = pd.DataFrame({"intent": intents, "support": self._supports})
+    def _columns(self, extents: bool = False) -> Columns:
+        intents = NameSets(self._intents, self._context._attributes)
+        columns: Columns = {"intent": intents, "support": self._supports}
         if extents:
-            frame["extent"] = named(concept_record(self).extents(), self._context.objects)
-        return frame
+            columns["extent"] = NameSets(concept_record(self).extents(), self._context._objects)
+        return columns
 
     def __len__(self) -> int:
         return len(self._supports)
 
-    def __iter__(self) -> Iterator[Concept]:
-        return map(self._concept, range(len(self)))
+    def _take(self, positions: NDArray[np.intp]) -> Concepts:
+        return Concepts(self._context, (take(self._intents, positions), self._supports[positions]))
 
-    @overload
-    def __getitem__(self, key: slice | list[int] | list[bool] | NDArray[Any]) -> Concepts: ...  # type: ignore[overload-overlap]
-    @overload
-    def __getitem__(self, key: SupportsIndex) -> Concept: ...
-    def __getitem__(self, key: Any) -> Concept | Concepts:
-        chosen = select(key, len(self), "concepts")
-        if isinstance(chosen, int):
-            return self._concept(chosen)
-        return Concepts(self._context, (take(self._intents, chosen), self._supports[chosen]))
+    def _row(self, position: int) -> list[object]:
+        (cells, objects, attributes), intent = self._context._named, set_at(self._intents, position)
+        extent = listed(objects, cells.extent(intent))
+        return [listed(attributes, intent), extent, f"{self._supports[position]:,}"]
 
-    def _position(self, index: SupportsIndex) -> int:
-        return position_of(index, len(self), "concepts")
-
-    def _concept(self, position: int) -> Concept:
+    def _item(self, position: int) -> Concept:
         attributes = set_at(self._intents, position)
         return Concept(self._context, attributes, int(self._supports[position]))
 
@@ -173,12 +164,7 @@ class Concepts:
         )
 
     def __repr__(self) -> str:
-        n_objects, n_attributes = self._context.shape
-        kind = type(self).__name__
-        return f"<{kind}: {len(self):,} concepts of the {n_objects:,} × {n_attributes:,} context>"
-
-    def _repr_html_(self) -> str:
-        return concepts_html(concept_record(self), caption_of(self))
+        return f"<{type(self).__name__}: {len(self):,} concepts of {self._context._named.outline}>"
 
     def __getstate__(self) -> dict[str, Any]:
         offsets, items = self._intents

@@ -4,40 +4,30 @@ from __future__ import annotations
 
 import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from fcars import formats
 from fcars._core import concepts as core
-from fcars._core.contexts import CoreContext
 from fcars._native.arguments import support_threshold, whole_number
-from fcars._native.records import ConceptArrays, NamedTable
-from fcars._native.running import Run, count_threads, running
-from fcars._native.sets import Indices, as_sets, to_csr
-from fcars._native.stored import restoring
+from fcars._native.running import Run
+from fcars._native.sets import Indices
+from fcars.baskets._context import BasketContext
+from fcars.baskets._itemsets import batches_of, count_results
+from fcars.baskets._rules import Rules
 from fcars.draw import cross_table
-from fcars.fca import _association, _editing
+from fcars.fca import _editing
 from fcars.fca._concepts import Concepts
-from fcars.fca._display import caption_of, context_html, context_text
-from fcars.fca._itemsets import Itemsets, Kind, count_results, itemset_miner
-from fcars.tables.boolean import as_frame, pack_table
+from fcars.fca._implications import implication_basis
+from fcars.fca._lattice import Lattice
+from fcars.results.display import caption_of, context_html, context_text
+from fcars.tables.context import table_of
 from fcars.tables.pairs import pack_pairs, pack_sets
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from scipy.sparse import csr_array
-
-    from fcars.fca._lattice import Lattice
-    from fcars.fca._rules import Rules
-
-_VERSION = 1
+__all__ = ["Context", "read_context", "table_of"]
 
 
-class Context:
+class Context(BasketContext):
     """An immutable Boolean table of objects by attributes.
 
     Parameters
@@ -57,17 +47,6 @@ class Context:
     >>> ctx.closure(["flies"])
     ('swims', 'flies')
     """
-
-    def __init__(
-        self,
-        table: Any,
-        objects: Iterable[Hashable] | None = None,
-        attributes: Iterable[Hashable] | None = None,
-    ) -> None:
-        self._named: NamedTable = pack_table(
-            table._named if isinstance(table, Context) else table, objects, attributes
-        )
-        self._table, self._objects, self._attributes = self._named
 
     @classmethod
     def from_sets(
@@ -114,36 +93,9 @@ class Context:
         return cls(pack_pairs(pairs, (object, attribute)))
 
     @property
-    def shape(self) -> tuple[int, int]:
-        """The numbers of objects and attributes."""
-        return self._table.shape
-
-    @property
-    def objects(self) -> tuple[Hashable, ...]:
-        """The names of the rows."""
-        return self._objects.all
-
-    @property
-    def attributes(self) -> tuple[Hashable, ...]:
-        """The names of the columns."""
-        return self._attributes.all
-
-    @property
     def T(self) -> Context:
         """The context with objects and attributes swapped."""
         return Context(self._table.transposed(), self._attributes.sequence, self._objects.sequence)
-
-    def to_numpy(self) -> NDArray[np.bool_]:
-        """The table as a new Boolean array."""
-        return self._table.to_cells()
-
-    def to_sparse(self) -> csr_array[np.bool_, tuple[int, int]]:
-        """The table as a new Boolean CSR array."""
-        return to_csr(self._table.to_sets(), self.shape[1])
-
-    def to_frame(self) -> pd.DataFrame:
-        """The table as a new pandas frame, with the objects as its index."""
-        return as_frame(self._named)
 
     def to_text(self) -> str:
         """The whole cross table as text. ``print(context)`` shows one that is cut short."""
@@ -156,19 +108,6 @@ class Context:
     def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Save the context, whole or not at all, in the format that the extension names."""
         formats.write(self._named, path, format)
-
-    def extent(self, attributes: Iterable[Hashable]) -> tuple[Hashable, ...]:
-        """The objects that have all of the attributes."""
-        return self._objects.at(self._table.extent(self._attributes.find(attributes)))
-
-    def intent(self, objects: Iterable[Hashable]) -> tuple[Hashable, ...]:
-        """The attributes that all of the objects have."""
-        return self._attributes.at(self._table.intent(self._objects.find(objects)))
-
-    def closure(self, attributes: Iterable[Hashable]) -> tuple[Hashable, ...]:
-        """The attributes of every object that has all of the given ones."""
-        extent = self._table.extent(self._attributes.find(attributes))
-        return self._attributes.at(self._table.intent(extent))
 
     def counterexamples(
         self, premise: Iterable[Hashable], conclusion: Iterable[Hashable]
@@ -220,13 +159,6 @@ class Context:
     def _select(self, objects: Indices, attributes: Indices) -> Context:
         table = self._table.select(objects, attributes)
         return Context(table, self._objects.at(objects), self._attributes.at(attributes))
-
-    def _running(
-        self, n_jobs: int | None, progress: bool = False, unit: str = "concepts"
-    ) -> AbstractContextManager[Run]:
-        # A side of 12 allows 4,096 concepts: finding them is quicker than starting threads.
-        is_small = min(self.shape) <= 12 and max(self.shape) <= 10_000
-        return running(n_jobs, progress, unit=unit, is_small=is_small)
 
     def _miner(self, min_support: float, max_intent_size: int | None, run: Run) -> core.Miner:
         if max_intent_size is not None:
@@ -298,24 +230,8 @@ class Context:
         `concepts`.
         """
         miner = self._miner(min_support, max_intent_size, Run())
-        batches = self._batches(miner, batch_size, n_jobs, progress, "concepts")
+        batches = batches_of(miner, batch_size, n_jobs, progress, "concepts")
         return (Concepts(self, arrays) for arrays in batches)
-
-    def _batches(
-        self, miner: core.Miner, batch_size: int, n_jobs: int | None, progress: bool, unit: str
-    ) -> Iterator[ConceptArrays]:
-        # Not a generator itself, so that a bad argument is refused here and not on first use.
-        stream = core.Stream(miner, whole_number(batch_size, "batch_size", least=1))
-        running_stream = self._running(count_threads(n_jobs), progress, unit)
-
-        def batches() -> Iterator[ConceptArrays]:
-            with running_stream as run:
-                while arrays := stream.next_batch(Run(run.n_threads)):
-                    yield arrays
-                    if run.on_progress:
-                        run.on_progress(stream.n_delivered)
-
-        return batches()
 
     def largest_concepts(
         self, k: int, *, n_jobs: int | None = -1, progress: bool = False
@@ -332,151 +248,6 @@ class Context:
         with self._running(-1) as run:
             return Concepts(self, core.top(self._table, run))
 
-    def itemsets(
-        self,
-        min_support: float,
-        *,
-        kind: Kind = "frequent",
-        max_size: int | None = None,
-        n_jobs: int | None = -1,
-        progress: bool = False,
-    ) -> Itemsets:
-        """The sets of attributes that at least `min_support` objects have. The empty set counts.
-
-        Parameters
-        ----------
-        min_support : int or float
-            A number of objects if it is an int, and a share of all objects if it is a float.
-        kind : {"frequent", "closed", "maximal", "generators"}, default="frequent"
-            All such sets; those with no superset of the same support; those with no frequent
-            superset; or those with no subset of the same support.
-        max_size : int, optional
-            Keep only the sets of that kind with at most so many attributes.
-        n_jobs, progress
-            As in `concepts`.
-
-        Raises
-        ------
-        MemoryError
-            If the result would not fit.
-
-        Examples
-        --------
-        >>> import fcars
-        >>> ctx = fcars.Context.from_sets([["tea", "jam"], ["tea", "jam", "rye"], ["rye"]])
-        >>> [itemset.items for itemset in ctx.itemsets(2, kind="maximal")]
-        [('rye',), ('jam', 'tea')]
-        """
-        with self._running(n_jobs, progress, "itemsets") as run:
-            miner = itemset_miner(self, min_support, kind, max_size, run)
-            return Itemsets(self, kind, miner.collect(run))
-
-    def count_itemsets(
-        self,
-        min_support: float,
-        *,
-        kind: Kind = "frequent",
-        max_size: int | None = None,
-        n_jobs: int | None = -1,
-        progress: bool = False,
-    ) -> int:
-        """The number of itemsets, storing none. The parameters are those of `itemsets`."""
-        with self._running(n_jobs, progress, "itemsets") as run:
-            return count_results(itemset_miner(self, min_support, kind, max_size, run), run)
-
-    def iter_itemsets(
-        self,
-        min_support: float,
-        *,
-        batch_size: int = 65_536,
-        kind: Kind = "frequent",
-        max_size: int | None = None,
-        n_jobs: int | None = -1,
-        progress: bool = False,
-    ) -> Iterator[Itemsets]:
-        """The result of `itemsets`, in the same order, in batches and in bounded memory.
-
-        Every batch but the last has `batch_size` itemsets.
-        """
-        miner = itemset_miner(self, min_support, kind, max_size, Run())
-        batches = self._batches(miner, batch_size, n_jobs, progress, "itemsets")
-        return (Itemsets(self, kind, arrays) for arrays in batches)
-
-    def association_rules(
-        self,
-        min_support: float,
-        *,
-        min_confidence: float = 0.5,
-        min_lift: float | None = None,
-        max_size: int | None = None,
-        max_conclusion_size: int | None = 1,
-        premise: Iterable[Hashable] | None = None,
-        conclusion: Iterable[Hashable] | None = None,
-        drop_redundant: bool = False,
-        n_jobs: int | None = -1,
-        progress: bool = False,
-    ) -> _association.AssociationRules:
-        """Every rule "objects with the premise tend to have the conclusion". No side is empty.
-
-        Parameters
-        ----------
-        min_support : int or float
-            The fewest objects that have both sides: a number, or as a float a share.
-        min_confidence : float, default=0.5
-            Their least share of the objects that have the premise.
-        min_lift : float, optional
-            The least ratio of the confidence to the share of all objects with the conclusion.
-        max_size : int, optional
-            The most attributes on both sides together.
-        max_conclusion_size : int or None, default=1
-            The most attributes in the conclusion. None allows any number.
-        premise, conclusion : names of attributes, optional
-            The attributes allowed on that side. The default is all.
-        drop_redundant : bool, default=False
-            Drop a rule if a non-empty part of its premise gives the same conclusion with at least
-            the same confidence.
-        n_jobs, progress
-            As in `concepts`.
-
-        Raises
-        ------
-        MemoryError
-            If the rules, or the frequent itemsets behind them, would not fit.
-
-        Examples
-        --------
-        >>> import fcars
-        >>> ctx = fcars.Context.from_sets([["tea", "jam"], ["tea", "jam"], ["tea"], ["rye"]])
-        >>> [str(rule) for rule in ctx.association_rules(2, min_confidence=0.9)]
-        ['jam → tea']
-        """
-        limits = min_support, min_confidence, min_lift, max_size, max_conclusion_size
-        bounds = _association.rule_bounds(self, *limits, premise, conclusion, drop_redundant)
-        return _association.association_rules(self, bounds, n_jobs, progress)
-
-    def iter_association_rules(
-        self,
-        min_support: float,
-        *,
-        batch_size: int = 65_536,
-        min_confidence: float = 0.5,
-        min_lift: float | None = None,
-        max_size: int | None = None,
-        max_conclusion_size: int | None = 1,
-        premise: Iterable[Hashable] | None = None,
-        conclusion: Iterable[Hashable] | None = None,
-        drop_redundant: bool = False,
-        n_jobs: int | None = -1,
-        progress: bool = False,
-    ) -> Iterator[_association.AssociationRules]:
-        """The result of `association_rules`, in the same order, in batches.
-
-        Every batch but the last has `batch_size` rules. The frequent itemsets stay in memory.
-        """
-        limits = min_support, min_confidence, min_lift, max_size, max_conclusion_size
-        bounds = _association.rule_bounds(self, *limits, premise, conclusion, drop_redundant)
-        return _association.iter_association_rules(self, bounds, batch_size, n_jobs, progress)
-
     def lattice(
         self, min_support: float = 0, *, n_jobs: int | None = -1, progress: bool = False
     ) -> Lattice:
@@ -484,9 +255,9 @@ class Context:
 
         The parameters are those of `concepts`.
         """
-        from fcars.fca._lattice import build_lattice
-
-        return build_lattice(self, min_support=min_support, n_jobs=n_jobs, progress=progress)
+        threshold = support_threshold(min_support, self.shape[0])
+        concepts = self.concepts(threshold, n_jobs=n_jobs, progress=progress)
+        return Lattice(concepts, threshold, n_jobs, progress)
 
     def implications(
         self, min_support: float = 0, *, n_jobs: int | None = -1, progress: bool = False
@@ -495,66 +266,15 @@ class Context:
 
         `min_support` bounds the support of the premises. The parameters are those of `concepts`.
         """
-        from fcars.fca._implications import implication_basis
-
-        return implication_basis(self, min_support=min_support, n_jobs=n_jobs, progress=progress)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Context):
-            return NotImplemented
-        return self is other or (
-            self._table == other._table
-            and self._objects == other._objects
-            and self._attributes == other._attributes
-        )
-
-    def __hash__(self) -> int:
-        return hash((self.shape, self._table.n_ones, self.attributes))
-
-    def __repr__(self) -> str:
-        n_objects, n_attributes = self.shape
-        n_ones = self._table.n_ones
-        return f"<Context: {n_objects:,} objects × {n_attributes:,} attributes, {n_ones:,} crosses>"
+        threshold = support_threshold(min_support, self.shape[0])
+        concepts = self.concepts(threshold, n_jobs=n_jobs, progress=progress)
+        return implication_basis(concepts, threshold, n_jobs, progress)
 
     def __str__(self) -> str:
         return f"{self!r}\n{context_text(self._named, is_whole=False)}"
 
     def _repr_html_(self) -> str:
         return context_html(self._named, caption_of(self))
-
-    def __getstate__(self) -> dict[str, Any]:
-        n_objects, n_attributes = self.shape
-        state: dict[str, Any] = {
-            "version": _VERSION,
-            "n_attributes": n_attributes,
-            "objects": self._objects.stored(),
-            "attributes": self._attributes.stored(),
-        }
-        if 8 * self._table.n_ones > n_objects * n_attributes:
-            state["bits"] = np.packbits(self.to_numpy(), axis=1)
-        else:
-            state["offsets"], state["items"] = self._table.to_sets()
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        with restoring(state, "context", _VERSION):
-            n_attributes = state["n_attributes"]
-            if "bits" in state:
-                if state["bits"].shape[1:] != ((n_attributes + 7) // 8,):
-                    raise ValueError(f"its rows do not have {n_attributes} attributes")
-                table = CoreContext.from_cells(
-                    np.unpackbits(state["bits"], axis=1, count=n_attributes)
-                )
-            else:
-                table = CoreContext.from_sets(
-                    as_sets(state["offsets"], state["items"]), n_attributes
-                )
-            Context.__init__(self, table, state["objects"], state["attributes"])
-
-
-def table_of(context: Context) -> NamedTable:
-    """The context as a plain record. ``Context(table)`` is the way back."""
-    return context._named
 
 
 def read_context(

@@ -17,8 +17,9 @@ from fcars._native.names import Names, visible
 from fcars._native.running import Run
 from fcars._native.sets import Indices, as_sets, concatenate, named_sets
 from fcars._native.stored import restoring
+from fcars.baskets._rule import Rule
+from fcars.baskets._rules import measured_rule
 from fcars.fca._context import Context
-from fcars.fca._display import caption_of, table_html
 from fcars.fca._implications import (
     Implication,
     ImplicationLike,
@@ -27,7 +28,7 @@ from fcars.fca._implications import (
     implications_of,
     positions_of,
 )
-from fcars.fca._rules import Rule, measured_rule
+from fcars.results.display import caption_of, table_html
 
 _VERSION = 1
 _FILE_KIND = "fcars exploration"
@@ -174,7 +175,7 @@ class Exploration:
         question = None
         if premise is not None:
             closure = context._table.intent(context._table.extent(premise))
-            question = measured_rule(context, premise, closure)
+            question = measured_rule(context._named, premise, closure)
         self._steps, self._context, self._question = steps, context, question
 
     def save(self, path: str | os.PathLike[str]) -> None:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterable, Sequence, Set
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypeAlias, overload
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,20 +14,17 @@ from fcars._core import lattice as lattice_core
 from fcars._core import logic as core
 from fcars._core.contexts import check_sets
 from fcars._core.runtime import ensure_memory
-from fcars._extras import needs_extra
-from fcars._native.arguments import support_threshold
 from fcars._native.names import Names, listed, visible
 from fcars._native.running import Run, running
-from fcars._native.sets import Sets, as_sets, named_sets, select, set_at, take
+from fcars._native.sets import Sets, as_sets, set_at, take
 from fcars._native.stored import restoring
+from fcars.baskets._rule import Rule
+from fcars.baskets._rules import Rules, rule_sides
 from fcars.draw import rule_table
-from fcars.fca._display import caption_of, table_html
-from fcars.fca._rules import Rule, Rules
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from fcars.fca._context import Context
+from fcars.fca._concepts import Concepts
+from fcars.results.columns import Columns, NameSets
+from fcars.results.lists import ResultTable
+from fcars.tables.context import BaseContext
 
 #: A pair of a premise and a conclusion, or a `Rule`.
 ImplicationLike: TypeAlias = Sequence[Iterable[Hashable]] | Rule
@@ -48,7 +45,7 @@ class Implication(NamedTuple):
 Implication.__module__ = "fcars"
 
 
-class Implications:
+class Implications(ResultTable[Implication]):
     """An immutable list of implications, and what follows from them.
 
     Parameters
@@ -67,6 +64,8 @@ class Implications:
     """
 
     __module__ = "fcars"
+    _noun = "implications"
+    _header = Implication._fields
 
     def __init__(self, implications: Iterable[ImplicationLike] = ()) -> None:
         self._names: Names
@@ -76,8 +75,7 @@ class Implications:
         elif isinstance(implications, Rules):
             for position in np.flatnonzero(implications.confidences < 1):
                 _require_no_exceptions(implications[position])
-            self._names = implications._context._attributes
-            self._sides = implications._premises, implications._conclusions
+            self._names, self._sides = implications._outline.attributes, rule_sides(implications)
         else:
             pairs = list(map(_as_pair, implications))
             names = dict.fromkeys(chain.from_iterable(chain.from_iterable(pairs)))
@@ -113,14 +111,6 @@ class Implications:
         sides = core.basis(self._sides, len(self.attributes), Run())
         return implications_of(self._names, sides)
 
-    def to_frame(self) -> pd.DataFrame:
-        """A pandas frame with the columns ``premise`` and ``conclusion``."""
-        with needs_extra("io", "to_frame"):
-            import pandas as pd
-
-        sides = (pd.Series(named_sets(side, self.attributes), dtype=object) for side in self._sides)
-        return pd.DataFrame(dict(zip(Implication._fields, sides, strict=True)))
-
     def to_latex(self) -> str:
         """A LaTeX ``tabular`` with a row for each implication."""
         return rule_table((premise, conclusion, ()) for premise, conclusion in self)
@@ -128,18 +118,19 @@ class Implications:
     def __len__(self) -> int:
         return len(self._sides[0][0]) - 1
 
-    def __iter__(self) -> Iterator[Implication]:
-        return map(Implication, *(named_sets(side, self.attributes) for side in self._sides))
+    def _item(self, position: int) -> Implication:
+        return Implication(*(self._names.at(set_at(side, position)) for side in self._sides))
 
-    @overload
-    def __getitem__(self, key: slice | list[int] | list[bool] | NDArray[Any]) -> Implications: ...  # type: ignore[overload-overlap]
-    @overload
-    def __getitem__(self, key: SupportsIndex) -> Implication: ...
-    def __getitem__(self, key: Any) -> Implication | Implications:
-        chosen, (premises, conclusions) = select(key, len(self), "implications"), self._sides
-        if isinstance(chosen, int):
-            return Implication(*(self._names.at(set_at(side, chosen)) for side in self._sides))
-        return implications_of(self._names, (take(premises, chosen), take(conclusions, chosen)))
+    def _take(self, positions: NDArray[np.intp]) -> Implications:
+        premises, conclusions = (take(side, positions) for side in self._sides)
+        return implications_of(self._names, (premises, conclusions))
+
+    def _row(self, position: int) -> list[str]:
+        return [listed(self._names, set_at(side, position)) or "∅" for side in self._sides]
+
+    def _columns(self) -> Columns:
+        premises, conclusions = (NameSets(side, self._names) for side in self._sides)
+        return {"premise": premises, "conclusion": conclusions}
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Implications):
@@ -149,13 +140,6 @@ class Implications:
 
     def __repr__(self) -> str:
         return f"<Implications: {len(self):,} between {len(self.attributes):,} attributes>"
-
-    def _repr_html_(self) -> str:
-        def row(index: int) -> list[object]:
-            sides = (listed(self._names, set_at(side, index)) or "∅" for side in self._sides)
-            return [index, *sides]
-
-        return table_html(caption_of(self), ["", *Implication._fields], len(self), row)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"version": _VERSION, "attributes": list(self.attributes), "sides": self._sides}
@@ -216,11 +200,10 @@ def _require_no_exceptions(rule: Rule) -> None:
 
 
 def implication_basis(
-    context: Context, *, min_support: float, n_jobs: int | None, progress: bool
+    concepts: Concepts, threshold: int, n_jobs: int | None, progress: bool
 ) -> Rules:
-    """The Duquenne–Guigues basis; see `Context.implications`."""
-    threshold = support_threshold(min_support, context.shape[0])
-    concepts = context.concepts(threshold, n_jobs=n_jobs, progress=progress)
+    """The Duquenne–Guigues basis, from all concepts with at least `threshold` objects."""
+    context = concepts._context
     native = context._table, concepts._intents, concepts.supports, threshold
     is_small = len(concepts) < 5_000 and context.shape[1] < 200
     try:
@@ -229,7 +212,7 @@ def implication_basis(
         with running(
             n_jobs, progress, unit="concepts", total=len(concepts), is_small=is_small
         ) as run:
-            return Rules(context, lattice_core.implication_basis(native, run))
+            return Rules(context._named.outline, lattice_core.implication_basis(native, run))
     except MemoryError as error:
         advice = "raise min_support"
         if threshold == 0:
@@ -240,7 +223,7 @@ def implication_basis(
         raise MemoryError(f"{str(error) or 'out of memory'}; {advice}") from None
 
 
-def _ensure_room_for_disjoint_pairs(context: Context, intent_sizes: NDArray[Any]) -> None:
+def _ensure_room_for_disjoint_pairs(context: BaseContext, intent_sizes: NDArray[Any]) -> None:
     """Refuse at once what would fill the memory slowly.
 
     If two attributes each add only themselves to the top, and no object has both, they are the

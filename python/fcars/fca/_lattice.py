@@ -9,7 +9,6 @@ import warnings
 from collections.abc import Hashable, Iterable
 from contextlib import AbstractContextManager
 from functools import cached_property
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, Unpack
 
 import numpy as np
@@ -17,22 +16,22 @@ from numpy.typing import NDArray
 
 from fcars import draw
 from fcars._core import lattice as core
-from fcars._native.arguments import support_threshold, whole_number
-from fcars._native.records import ConceptArrays, LatticeRecord
+from fcars._native.arguments import real_number, whole_number
+from fcars._native.records import LatticeRecord
 from fcars._native.running import Run, running
 from fcars._native.sets import Indices, Sets, set_at
 from fcars._native.stored import restoring
+from fcars.baskets._rule import Rule
+from fcars.baskets._rules import Rules, measured_rule
 from fcars.draw import DrawingOptions
 from fcars.fca._concepts import Concepts
-from fcars.fca._display import NO_MATH, caption_of
-from fcars.fca._rules import Rule, Rules, measured_rule
+from fcars.results.display import NO_MATH, caption_of
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.axes import Axes
 
     from fcars._core.contexts import CoreContext
-    from fcars.fca._context import Context
 
 
 _VERSION = 1
@@ -59,14 +58,9 @@ class Lattice(Concepts):
     """
 
     def __init__(
-        self,
-        context: Context,
-        arrays: ConceptArrays,
-        min_support: int,
-        n_jobs: int | None = -1,
-        progress: bool = False,
+        self, concepts: Concepts, min_support: int, n_jobs: int | None = -1, progress: bool = False
     ) -> None:
-        super().__init__(context, arrays)
+        super().__init__(concepts._context, (concepts._intents, concepts._supports))
         self._min_support = min_support
         with self._running(n_jobs, progress) as run:
             self._edges = core.edges(self._native, run)
@@ -210,14 +204,10 @@ class Lattice(Concepts):
         >>> fcars.Context.from_sets(["ab", "ab", "a", "a"]).lattice().rules(min_confidence=0.5)[0]
         Rule(premise=('a',), conclusion=('b',), support=2, confidence=0.5, lift=1.0)
         """
-        if isinstance(min_confidence, bool) or not isinstance(min_confidence, Real):
-            raise TypeError(f"min_confidence must be a number, not {min_confidence!r}")
-        if not 0 <= min_confidence <= 1:
-            raise ValueError(f"min_confidence is a share from 0 to 1, not {min_confidence}")
-        threshold = float(min_confidence)
+        threshold = real_number(min_confidence, "min_confidence", least=0, most=1)
         with self._running(-1) as run:
             arrays = core.association_basis(self._native, self._edges, threshold, run)
-        return Rules(self._context, arrays)
+        return Rules(self._context._named.outline, arrays)
 
     def rule(self, premise: Iterable[Hashable], conclusion: Iterable[Hashable]) -> Rule:
         """Measure any rule, whether or not it is in a basis.
@@ -229,7 +219,7 @@ class Lattice(Concepts):
         1.0
         """
         names = self._context._attributes
-        return measured_rule(self._context, names.find(premise), names.find(conclusion))
+        return measured_rule(self._context._named, names.find(premise), names.find(conclusion))
 
     def layout(
         self,
@@ -328,7 +318,7 @@ class Lattice(Concepts):
             concepts, min_support = state["concepts"], whole_number(state["min_support"], "support")
         super().__setstate__(concepts)
         with restoring(state, "lattice", _VERSION):
-            Lattice.__init__(self, self._context, (self._intents, self._supports), min_support)
+            Lattice.__init__(self, self, min_support)
 
 
 def _advising_bounds(run: Run) -> Run:
@@ -358,12 +348,3 @@ def lattice_record(lattice: Lattice) -> LatticeRecord:
 
 def _offsets(owners: Indices, n_sets: int) -> NDArray[np.intp]:
     return np.concatenate(([0], np.bincount(owners, minlength=n_sets).cumsum()))
-
-
-def build_lattice(
-    context: Context, *, min_support: float, n_jobs: int | None, progress: bool
-) -> Lattice:
-    """The lattice or an iceberg; see `Context.lattice`."""
-    threshold = support_threshold(min_support, context.shape[0])
-    concepts = context.concepts(threshold, n_jobs=n_jobs, progress=progress)
-    return Lattice(context, (concepts._intents, concepts.supports), threshold, n_jobs, progress)

@@ -18,10 +18,10 @@ from fcars._core.contexts import CoreContext
 from fcars._core.runtime import ensure_memory
 from fcars._native.running import running
 from fcars._native.sets import Indices, Sets, as_sets, set_at, to_csr
+from fcars.factors._factorization import Factorization, factor_record
+from fcars.factors._factorize import checked_limits, factorize
 from fcars.fca._concepts import concept_record
 from fcars.fca._context import Context, table_of
-from fcars.fca._factorization import Factorization, factor_record
-from fcars.fca._factorize import checked_limits, factorize
 from fcars.learn._labels import classes_if_any, encode_labels, looks_like_quantity
 from fcars.learn._scaler import ConceptualScaler, distinct_names
 from fcars.learn._stored import StoredEstimator

@@ -11,8 +11,8 @@ from scipy.special import expit
 
 from fcars._extras import needs_extra
 from fcars._native.names import visible
-from fcars.fca._display import table_html
 from fcars.learn._text import aligned, decimals, spelled
+from fcars.results.display import table_html
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, SupportsIndex, TypedDict, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,17 +13,18 @@ from fcars._extras import needs_extra
 from fcars._native.arguments import whole_number
 from fcars._native.names import Names, visible
 from fcars._native.running import running
-from fcars._native.sets import Indices, as_sets, select
+from fcars._native.sets import Indices, as_sets
 from fcars._native.stored import restoring
 from fcars.fca._concepts import Concepts
 from fcars.fca._context import Context, table_of
-from fcars.fca._display import MAX_ROWS, table_html
 from fcars.learn._text import aligned, number, spelled
 from fcars.learn._weights import checked_weights
 from fcars.learn.conditions.condition import Condition, meets_all
 from fcars.learn.subgroups._search import Request, Search
 from fcars.learn.subgroups._statistics import Statistics, measure
 from fcars.learn.subgroups._target import Target, describe, read_target, split_off, target_values
+from fcars.results.display import MAX_ROWS, table_html
+from fcars.results.lists import ResultList
 from fcars.tables.columns import as_table, column_labels, is_frame
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ class Subgroup(NamedTuple):
 Subgroup.__module__ = "fcars"
 
 
-class Subgroups:
+class Subgroups(ResultList[Subgroup]):
     """The result of `subgroups`, best first.
 
     An integer index gives a `Subgroup`. A slice, a Boolean mask or a list of positions gives
@@ -66,6 +67,7 @@ class Subgroups:
     """
 
     __module__ = "fcars"
+    _noun = "subgroups"
 
     def __init__(
         self,
@@ -204,18 +206,11 @@ class Subgroups:
     def __len__(self) -> int:
         return len(self._attributes)
 
-    def __iter__(self) -> Iterator[Subgroup]:
-        return map(self.__getitem__, range(len(self)))
+    def _item(self, chosen: int) -> Subgroup:
+        each = self._statistics[chosen]
+        return Subgroup(self._names[chosen], each.support, each.mean, each.lift, each.quality)
 
-    @overload
-    def __getitem__(self, key: SupportsIndex) -> Subgroup: ...
-    @overload
-    def __getitem__(self, key: Any) -> Subgroups: ...
-    def __getitem__(self, key: Any) -> Subgroup | Subgroups:
-        chosen = select(key, len(self), "subgroups")
-        if isinstance(chosen, int):
-            each = self._statistics[chosen]
-            return Subgroup(self._names[chosen], each.support, each.mean, each.lift, each.quality)
+    def _take(self, chosen: NDArray[np.intp]) -> Subgroups:
         attributes = [self._attributes[index] for index in chosen]
         conditions = [self._conditions[index] for index in chosen]
         return Subgroups(self._search, self._target, self._columns, attributes, conditions)

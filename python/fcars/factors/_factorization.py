@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, SupportsIndex, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,16 +12,17 @@ from fcars._core import factors as core
 from fcars._core.contexts import CoreContext
 from fcars._core.runtime import ensure_memory
 from fcars._extras import needs_extra
-from fcars._native.arguments import whole_number
+from fcars._native.arguments import one_of, whole_number
 from fcars._native.names import Names, listed
 from fcars._native.records import FactorArrays, FactorRecord, NamedTable
 from fcars._native.running import Run, running
-from fcars._native.sets import Sets, as_sets, select, take, to_csr
+from fcars._native.sets import Sets, as_sets, set_at, take, to_csr
 from fcars._native.stored import restoring
+from fcars.factors._rows import in_form_of, read_rows
 from fcars.fca._concepts import Concept, Concepts, concept_record
 from fcars.fca._context import Context
-from fcars.fca._display import caption_of, table_html
-from fcars.fca._factor_rows import in_form_of, read_rows
+from fcars.results.lists import ResultList
+from fcars.tables.context import BaseContext
 from fcars.tables.missing import no_cells
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ _VERSION = 1
 FEW_ONES = 10_000
 
 
-class Factorization:
+class Factorization(ResultList[Concept]):
     """Concepts, in order, that cover the ones of a table. `factorize` makes one.
 
     The Boolean product ``A @ B`` covers no zero of the table, and equals it when the last
@@ -56,12 +56,14 @@ class Factorization:
            [0, 0, 1]])
     """
 
+    __module__ = "fcars"
+    _noun = "factors"
+    _header = ("intent", "support", "coverage")
     _allows_missing = False
-    _frames_by_default = False
     _missing: CoreContext | None = None
 
     def __init__(
-        self, context: Context, arrays: FactorArrays, lower_bound: int | None = None
+        self, context: BaseContext, arrays: FactorArrays, lower_bound: int | None = None
     ) -> None:
         concepts, self._gains = arrays
         self._context = context
@@ -133,8 +135,7 @@ class Factorization:
             table: those that the table lacks are left out. So are such names in lists, with a
             warning. Names that are numbers must come in sets, or in a mapping from each object.
         as_frame : bool, optional
-            Whether to return a data frame. By default an `AssignedFactorization` returns a frame
-            for a frame, and a plain `Factorization` never does.
+            Whether to return a data frame. By default a frame gives a frame.
         n_jobs : int or None, default=-1
             The number of threads.
 
@@ -155,7 +156,7 @@ class Factorization:
         with running(n_jobs, is_small=table.cells.n_ones < FEW_ONES) as run:
             codes = self._encode(table.cells, missing, run)
         named = NamedTable(codes, table.objects, Names(None, len(self), "factor"))
-        return in_form_of(rows, named, self._wants_frame(rows, as_frame))
+        return in_form_of(rows, named, as_frame)
 
     def decode(self, codes: Any, *, as_frame: bool | None = None, n_jobs: int | None = -1) -> Any:
         """Turn factors back into attributes: each row gets the union of its factors' intents.
@@ -185,12 +186,7 @@ class Factorization:
         with running(n_jobs, is_small=given.cells.n_ones < FEW_ONES) as run:
             rows = core.decode(given.cells, self._concepts._intents, width, run)
         named = NamedTable(rows, given.objects, self._context._attributes)
-        return in_form_of(codes, named, self._wants_frame(codes, as_frame))
-
-    def _wants_frame(self, given: Any, as_frame: bool | None) -> bool:
-        if as_frame is None:
-            return self._frames_by_default and hasattr(given, "columns")
-        return as_frame
+        return in_form_of(codes, named, as_frame)
 
     def _extent_sets(self) -> Sets:
         return concept_record(self._concepts).extents()
@@ -266,8 +262,7 @@ class Factorization:
         -------
         matplotlib Axes
         """
-        if kind not in ("coverage", "rectangles"):
-            raise ValueError(f"kind must be 'coverage' or 'rectangles', not {kind!r}")
+        one_of(kind, "kind", ("coverage", "rectangles"))
         with needs_extra("plot", "plot"):
             from fcars.draw._factors import plot_coverage, plot_rectangles
 
@@ -276,21 +271,10 @@ class Factorization:
     def __len__(self) -> int:
         return len(self._gains)
 
-    def __iter__(self) -> Iterator[Concept]:
-        return map(self._factor, range(len(self)))
+    def _item(self, position: int) -> Concept:
+        return self._concepts[position]
 
-    @overload
-    def __getitem__(self, key: slice | list[int] | list[bool] | NDArray[Any]) -> Factorization: ...  # type: ignore[overload-overlap]
-    @overload
-    def __getitem__(self, key: SupportsIndex) -> Concept: ...
-    def __getitem__(self, key: Any) -> Concept | Factorization:
-        chosen = select(key, len(self), "factors")
-        return self._factor(chosen) if isinstance(chosen, int) else self._selected(chosen)
-
-    def _factor(self, position: int) -> Concept:
-        return self._concepts._concept(position)
-
-    def _selected(self, positions: NDArray[np.intp]) -> Factorization:
+    def _take(self, positions: NDArray[np.intp]) -> Factorization:
         extents = concept_record(self._concepts[positions]).extents()
         return Factorization(self._context, self._measured(extents, positions)[0], self.lower_bound)
 
@@ -305,26 +289,20 @@ class Factorization:
         return self._concepts == other._concepts and self._lower_bound == other._lower_bound
 
     def __repr__(self) -> str:
-        n_objects, n_attributes = self._context.shape
         share = _percent(int(self._gains.sum()), self._context._table.n_ones)
         return (
-            f"<Factorization: {len(self):,} factors cover {share} of the "
-            f"{n_objects:,} × {n_attributes:,} context{self._remark()}>"
+            f"<Factorization: {len(self):,} factors cover {share} of "
+            f"{self._context._named.outline}{self._remark()}>"
         )
 
     def _remark(self) -> str:
         bound = self._lower_bound
         return "" if bound is None else f", lower bound {bound:,} for an exact cover"
 
-    def _repr_html_(self) -> str:
-        covered, n_ones = np.cumsum(self._gains), self._context._table.n_ones
-
-        def row(index: int) -> list[object]:
-            factor = self._concepts._concept(index)
-            intent = listed(self._context._attributes, factor._attributes)
-            return [index, intent, f"{factor.support:,}", _percent(int(covered[index]), n_ones)]
-
-        return table_html(caption_of(self), ["", "intent", "support", "coverage"], len(self), row)
+    def _row(self, position: int) -> list[object]:
+        intent = listed(self._context._attributes, set_at(self._concepts._intents, position))
+        coverage = _percent(int(self._gains[: position + 1].sum()), self._context._table.n_ones)
+        return [intent, f"{self._concepts.supports[position]:,}", coverage]
 
     def __getstate__(self) -> dict[str, Any]:
         return {

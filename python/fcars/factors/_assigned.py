@@ -15,13 +15,11 @@ from fcars._native.records import FactorArrays
 from fcars._native.running import Run
 from fcars._native.sets import Sets, are_equal, as_sets, set_at, take
 from fcars._native.stored import restoring
+from fcars.factors._factorization import Factorization
 from fcars.fca._concepts import Concepts
-from fcars.fca._context import Context
-from fcars.fca._factorization import Factorization
+from fcars.tables.context import BaseContext
 
 _VERSION = 1
-#: A limit that never binds.
-NO_LIMIT = 2**62
 
 
 class Factor(NamedTuple):
@@ -68,12 +66,11 @@ class AssignedFactorization(Factorization):
     """
 
     __module__ = "fcars"
-    _frames_by_default = True
     _missing: CoreContext
 
     def __init__(
         self,
-        context: Context,
+        context: BaseContext,
         missing: CoreContext,
         arrays: tuple[FactorArrays, Sets],
         policy: Policy,
@@ -105,11 +102,11 @@ class AssignedFactorization(Factorization):
             return super()._encode(ones, missing, run)
         return core.assign((ones, missing), self._concepts._intents, costs, most, run)
 
-    def _factor(self, position: int) -> Any:
-        intent = self._concepts._concept(position).intent
+    def _item(self, position: int) -> Any:
+        intent = self._concepts[position].intent
         return Factor(intent, self._context._objects.at(set_at(self._extents, position)))
 
-    def _selected(self, positions: NDArray[np.intp]) -> Factorization:
+    def _take(self, positions: NDArray[np.intp]) -> Factorization:
         arrays = self._measured(take(self._extents, positions), positions)
         return AssignedFactorization(
             self._context, self._missing, arrays, self._policy, self._lower_bound

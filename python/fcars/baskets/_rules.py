@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import dataclasses
-from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fcars._core import association
 from fcars._core.contexts import check_sets
-from fcars._core.runtime import ensure_memory
 from fcars._extras import needs_extra
-from fcars._native.arguments import whole_number
-from fcars._native.names import listed, visible
+from fcars._native.arguments import one_of, whole_number
+from fcars._native.names import listed
+from fcars._native.records import NamedTable, Outline
 from fcars._native.running import running
 from fcars._native.sets import (
     Indices,
@@ -23,21 +21,18 @@ from fcars._native.sets import (
     are_equal,
     as_sets,
     concatenate,
-    named_sets,
-    select,
     set_at,
     take,
 )
 from fcars._native.stored import restoring
+from fcars.baskets._recommendations import Recommendations, read_baskets
+from fcars.baskets._rule import Rule
 from fcars.draw import rule_table
-from fcars.fca._display import caption_of, table_html
+from fcars.results.columns import Columns, NameSets
+from fcars.results.lists import ResultTable
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
-
-    from fcars.fca._context import Context
-    from fcars.fca._recommendations import Recommendations
 
 # Premises, conclusions, and the numbers of objects with the premise, both sides and the conclusion.
 RuleArrays: TypeAlias = tuple[Sets, Sets, NDArray[np.int64]]
@@ -45,45 +40,10 @@ RuleArrays: TypeAlias = tuple[Sets, Sets, NDArray[np.int64]]
 COLUMNS = ("premise", "conclusion", "support", "confidence", "lift")
 #: Each measure of a rule, with the property of `Rules` that holds it.
 MEASURES = {name: f"{name}s" for name in (*COLUMNS[2:], "leverage", "conviction", "p_value")}
-_VERSION = 1
+_VERSION = 2
 
 
-@dataclasses.dataclass(frozen=True)
-class Rule:
-    """Objects that have the premise tend to have the conclusion. Index a `Rules` to get one.
-
-    Attributes
-    ----------
-    premise, conclusion : tuple
-        Names of attributes. The conclusion leaves out those of the premise.
-    support : int
-        The number of objects that have both sides.
-    confidence : float
-        Their share of the objects that have the premise, or 1 if no object has it.
-    lift : float
-        The confidence divided by the share of all objects that have the conclusion. It is NaN if
-        no object has the premise, or none has the conclusion.
-    """
-
-    premise: tuple[Hashable, ...]
-    conclusion: tuple[Hashable, ...]
-    support: int
-    confidence: float
-    lift: float = dataclasses.field(compare=False)  # NaN would make a rule differ from itself
-
-    def __str__(self) -> str:
-        sides = (", ".join(map(visible, side)) or "∅" for side in (self.premise, self.conclusion))
-        return " → ".join(sides)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"version": _VERSION, **vars(self)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        with restoring(state, "rule", _VERSION):
-            vars(self).update({name: state[name] for name in COLUMNS})
-
-
-class Rules:
+class Rules(ResultTable[Rule]):
     """An immutable list of rules of one context, held in flat arrays.
 
     An integer index gives a `Rule`. A slice, a Boolean mask or a list of positions gives `Rules`.
@@ -96,10 +56,12 @@ class Rules:
     ['a → b']
     """
 
-    _frame_measures: tuple[str, ...] = COLUMNS[2:]
+    __module__ = "fcars"
+    _noun = "rules"
+    _header = COLUMNS
 
-    def __init__(self, context: Context, arrays: RuleArrays) -> None:
-        self._context = context
+    def __init__(self, outline: Outline, arrays: RuleArrays) -> None:
+        self._outline = outline
         self._premises, self._conclusions, counts = arrays
         self._counts = counts.reshape(-1, 3)
         self._counts.flags.writeable = False
@@ -118,25 +80,25 @@ class Rules:
     def lifts(self) -> NDArray[np.float64]:
         """The lift of each rule."""
         premise, both, conclusion = self._counts.T
-        return _ratio(both * self._context.shape[0], premise * conclusion, undefined=np.nan)
+        return _ratio(both * self._outline.n_objects, premise * conclusion, undefined=np.nan)
 
     @cached_property
     def leverages(self) -> NDArray[np.float64]:
         """The share of objects with both sides, less what independent sides would give."""
-        (premise, both, conclusion), n = self._counts.T, self._context.shape[0]
+        (premise, both, conclusion), n = self._counts.T, self._outline.n_objects
         return _ratio(both * n - premise * conclusion, np.full(len(self), n * n), undefined=np.nan)
 
     @cached_property
     def convictions(self) -> NDArray[np.float64]:
         """How many times as often each rule would fail by chance. Infinite if it never fails."""
-        (premise, both, conclusion), n = self._counts.T, self._context.shape[0]
+        (premise, both, conclusion), n = self._counts.T, self._outline.n_objects
         return _ratio((n - conclusion) * premise, (premise - both) * n, undefined=np.inf)
 
     @cached_property
     def p_values(self) -> NDArray[np.float64]:
         """Fisher's exact test, one-sided. It is not corrected for the number of rules tried."""
         with running(-1, is_small=len(self) < 10_000) as run:
-            p_values = association.p_values(self._counts.ravel(), self._context.shape[0], run)
+            p_values = association.p_values(self._counts.ravel(), self._outline.n_objects, run)
         p_values.flags.writeable = False
         return p_values
 
@@ -150,8 +112,7 @@ class Rules:
             The highest comes first, but the lowest p-value. Ties go to the higher confidence, then
             the higher lift, the higher support, the shorter premise and the earlier rule.
         """
-        if not isinstance(by, str) or by not in MEASURES:
-            raise ValueError(f"by must be one of {', '.join(map(repr, MEASURES))}, not {by!r}")
+        one_of(by, "by", MEASURES)
         k = len(self) if k is None else whole_number(k, "k")
         key = getattr(self, MEASURES[by]) * (1 if by == "p_value" else -1)
         among = np.arange(len(self))
@@ -195,13 +156,18 @@ class Rules:
         >>> attribute, str(rule), rule.confidence
         ('tea', 'jam → tea', 1.0)
         """
-        from fcars.fca._recommendations import recommend
-
-        return recommend(self, baskets, k, by, n_jobs, progress)
+        k, names = whole_number(k, "k"), self._outline.attributes
+        ranked = self.best(by=by)
+        labels, rows = read_baskets(baskets, names)
+        n_baskets = len(labels.sequence)
+        is_small = n_baskets + len(self) < 2_000
+        with running(n_jobs, progress, unit="baskets", total=n_baskets, is_small=is_small) as run:
+            attributes, chosen = association.recommend(rule_sides(ranked), rows, k, run)
+        return Recommendations(labels, NameSets(attributes, names), ranked[chosen])
 
     def plot(self, ax: Axes | None = None, *, top: int = 20, by: str = "lift") -> Axes:
         """Draw the lift, confidence and support of the `top` rules, ranked as in `best`."""
-        rules, names = self.best(whole_number(top, "top"), by=by), self._context._attributes
+        rules, names = self.best(whole_number(top, "top"), by=by), self._outline.attributes
         with needs_extra("plot", "plot"):
             from fcars.draw._rules import plot_rules
 
@@ -211,20 +177,6 @@ class Rules:
         ]
         return plot_rules(sides, rules.supports, rules.confidences, rules.lifts, ax)
 
-    def to_frame(self) -> pd.DataFrame:
-        """A pandas frame with the columns ``premise``, ``conclusion``, and the measures."""
-        with needs_extra("io", "to_frame"):
-            import pandas as pd
-
-        n_names = len(self._premises[1]) + len(self._conclusions[1])
-        ensure_memory(16 * n_names + 200 * len(self), f"a frame of {len(self):,} rules")
-        sides = (
-            pd.Series(named_sets(sets, self._context.attributes), dtype=object)
-            for sets in (self._premises, self._conclusions)
-        )
-        measures = {name: getattr(self, MEASURES[name]) for name in self._frame_measures}
-        return pd.DataFrame(dict(zip(COLUMNS, sides, strict=False)) | measures)
-
     def to_latex(self) -> str:
         """A LaTeX ``tabular`` with a row for each rule, with its support and confidence."""
         rows = ((r.premise, r.conclusion, (f"{r.support:,}", f"{r.confidence:.2f}")) for r in self)
@@ -233,25 +185,27 @@ class Rules:
     def __len__(self) -> int:
         return len(self._counts)
 
-    def __iter__(self) -> Iterator[Rule]:
-        return map(self._rule, range(len(self)))
+    def _take(self, positions: NDArray[np.intp]) -> Rules:
+        sides = take(self._premises, positions), take(self._conclusions, positions)
+        return Rules(self._outline, (*sides, self._counts[positions]))
 
-    @overload
-    def __getitem__(self, key: slice | list[int] | list[bool] | NDArray[Any]) -> Self: ...  # type: ignore[overload-overlap]
-    @overload
-    def __getitem__(self, key: SupportsIndex) -> Rule: ...
-    def __getitem__(self, key: Any) -> Rule | Self:
-        chosen = select(key, len(self), "rules")
-        if isinstance(chosen, int):
-            return self._rule(chosen)
-        sides = take(self._premises, chosen), take(self._conclusions, chosen)
-        return type(self)(self._context, (*sides, self._counts[chosen]))
+    def _row(self, position: int) -> list[object]:
+        sides = (listed(self._outline.attributes, side) or "∅" for side in self._sides(position))
+        measures = f"{self.confidences[position]:.3f}", f"{self.lifts[position]:.3f}"
+        return [*sides, f"{self.supports[position]:,}", *measures]
+
+    def _columns(self) -> Columns:
+        return {
+            "premise": NameSets(self._premises, self._outline.attributes),
+            "conclusion": NameSets(self._conclusions, self._outline.attributes),
+            **{name: getattr(self, values) for name, values in MEASURES.items()},
+        }
 
     def _sides(self, position: int) -> list[Indices]:
         return [set_at(side, position) for side in (self._premises, self._conclusions)]
 
-    def _rule(self, position: int) -> Rule:
-        premise, conclusion = map(self._context._attributes.at, self._sides(position))
+    def _item(self, position: int) -> Rule:
+        premise, conclusion = map(self._outline.attributes.at, self._sides(position))
         confidence, lift = float(self.confidences[position]), float(self.lifts[position])
         return Rule(premise, conclusion, int(self.supports[position]), confidence, lift)
 
@@ -259,27 +213,19 @@ class Rules:
         if not isinstance(other, Rules):
             return NotImplemented
         return (
-            self._context == other._context
+            self._outline == other._outline
+            and np.array_equal(self._counts, other._counts)
             and are_equal(self._premises, other._premises)
             and are_equal(self._conclusions, other._conclusions)
         )
 
     def __repr__(self) -> str:
-        n_objects, n_attributes = self._context.shape
-        return f"<Rules: {len(self):,} rules of the {n_objects:,} × {n_attributes:,} context>"
-
-    def _repr_html_(self) -> str:
-        def row(index: int) -> list[object]:
-            sides = (listed(self._context._attributes, side) or "∅" for side in self._sides(index))
-            measures = f"{self.confidences[index]:.3f}", f"{self.lifts[index]:.3f}"
-            return [index, *sides, f"{self.supports[index]:,}", *measures]
-
-        return table_html(caption_of(self), ["", *COLUMNS], len(self), row)
+        return f"<Rules: {len(self):,} rules of {self._outline}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {
             "version": _VERSION,
-            "context": self._context,
+            **self._outline.stored(),
             "premises": self._premises,
             "conclusions": self._conclusions,
             "counts": self._counts,
@@ -288,12 +234,12 @@ class Rules:
     def __setstate__(self, state: dict[str, Any]) -> None:
         with restoring(state, "list of rules", _VERSION):
             premises, conclusions = as_sets(*state["premises"]), as_sets(*state["conclusions"])
-            counts = np.require(state["counts"], np.int64)
+            outline, counts = Outline.restored(state), np.require(state["counts"], np.int64)
             for side in (premises, conclusions):
-                check_sets(side, state["context"]._table.shape[1])
+                check_sets(side, len(outline.attributes.sequence))
                 if counts.shape != (len(side[0]) - 1, 3):
                     raise ValueError("it does not have both sides and three counts for each rule")
-            Rules.__init__(self, state["context"], (premises, conclusions, counts))
+            Rules.__init__(self, outline, (premises, conclusions, counts))
 
 
 def _ratio(
@@ -305,15 +251,12 @@ def _ratio(
     return ratio
 
 
-_Rules = TypeVar("_Rules", bound=Rules)
-
-
-def joined(first: _Rules, second: Rules) -> _Rules:
+def joined(first: Rules, second: Rules) -> Rules:
     """Two lists of rules of one context, end to end."""
     premises = concatenate(first._premises, second._premises)
     conclusions = concatenate(first._conclusions, second._conclusions)
     counts = np.concatenate((first._counts, second._counts))
-    return type(first)(first._context, (premises, conclusions, counts))
+    return Rules(first._outline, (premises, conclusions, counts))
 
 
 def rule_sides(rules: Rules) -> tuple[Sets, Sets]:
@@ -321,10 +264,10 @@ def rule_sides(rules: Rules) -> tuple[Sets, Sets]:
     return rules._premises, rules._conclusions
 
 
-def measured_rule(context: Context, premise: Indices, conclusion: Indices) -> Rule:
+def measured_rule(table: NamedTable, premise: Indices, conclusion: Indices) -> Rule:
     """Any rule, with its measures counted in the context."""
     premise, conclusion = np.unique(premise), np.setdiff1d(conclusion, premise)
     attribute_sets = premise, np.union1d(premise, conclusion), conclusion
-    counts = np.array([len(context._table.extent(attributes)) for attributes in attribute_sets])
+    counts = np.array([len(table.cells.extent(attributes)) for attributes in attribute_sets])
     sides = as_sets([0, len(premise)], premise), as_sets([0, len(conclusion)], conclusion)
-    return Rules(context, (*sides, counts))[0]
+    return Rules(table.outline, (*sides, counts))[0]

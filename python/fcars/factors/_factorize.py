@@ -3,31 +3,25 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from numbers import Real
 from typing import Any, Literal
 
 import numpy as np
 
 from fcars._core import factors as core
-from fcars._native.arguments import share_of, whole_number
+from fcars._native.arguments import NO_LIMIT, one_of, real_number, share_of, whole_number
 from fcars._native.records import FactorArrays, Limits
 from fcars._native.running import Run, running
-from fcars.fca._assigned import NO_LIMIT, AssignedFactorization, Policy
+from fcars.factors._assigned import AssignedFactorization, Policy
+from fcars.factors._factorization import FEW_ONES, Factorization
 from fcars.fca._context import Context
-from fcars.fca._factorization import FEW_ONES, Factorization
 from fcars.tables.missing import no_cells, pack_with_missing
 
 METHODS = ("grecond", "compact", "tolerant")
 
 
-def checked_limits(context: Context, coverage: object, max_factors: object) -> Limits:
+def checked_limits(context: Context, coverage: float, max_factors: object) -> Limits:
     """Check the user's arguments, and turn them into counts."""
-    if isinstance(coverage, bool) or not isinstance(coverage, Real):
-        raise TypeError(f"coverage must be a number, not {coverage!r}")
-    if not 0 < float(coverage) <= 1:
-        raise ValueError(
-            f"coverage is a share of the ones, so it must be above 0 and at most 1, not {coverage}"
-        )
+    real_number(coverage, "coverage", above=0, most=1)
     n_ones = context._table.n_ones
     most = n_ones if max_factors is None else whole_number(max_factors, "max_factors")
     return Limits(share_of(coverage, n_ones), most)
@@ -95,8 +89,7 @@ def factorize(
     >>> f.coverage.round(2)
     array([0.67, 1.  ])
     """
-    if method not in METHODS:
-        raise ValueError(f"method must be 'grecond', 'compact' or 'tolerant', not {method!r}")
+    one_of(method, "method", METHODS)
     width = _limit(max_attributes, "max_attributes")
     most = _limit(max_factors_per_object, "max_factors_per_object")
     costs = _costs(extra_cost)
@@ -159,11 +152,8 @@ def _limit(value: object, name: str) -> int:
 
 def _costs(extra_cost: object) -> tuple[int, int]:
     """Whole costs of a missed and of an extra cell, so that no sum of them is rounded."""
-    if isinstance(extra_cost, bool) or not isinstance(extra_cost, Real):
-        raise TypeError(f"extra_cost must be a number, not {extra_cost!r}")
-    if not 0.01 <= float(extra_cost) <= 1000:
-        raise ValueError(f"extra_cost must be from 0.01 to 1000, not {extra_cost}")
-    ratio = Fraction(float(extra_cost)).limit_denominator(100)
+    cost = real_number(extra_cost, "extra_cost", least=0.01, most=1000)
+    ratio = Fraction(cost).limit_denominator(100)
     return ratio.denominator, ratio.numerator
 
 

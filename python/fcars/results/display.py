@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import html
 from collections.abc import Callable, Iterable, Sequence
-from itertools import starmap
 from unicodedata import combining, east_asian_width
 
 import numpy as np
 
 from fcars._core.runtime import ensure_memory
-from fcars._native.names import listed, visible
-from fcars._native.records import ConceptRecord, NamedTable
-from fcars._native.sets import set_at
+from fcars._native.names import visible
+from fcars._native.records import NamedTable
 
 MAX_ROWS = 20
 MAX_COLUMNS = 24
@@ -89,28 +87,21 @@ def context_text(table: NamedTable, *, is_whole: bool) -> str:
     rows = (
         ["⋮"] * len(header) if i is None else row(i) for i in _both_ends(table.shape[0], n_rows)
     )
-    lines = [list(map(visible, cells)) for cells in (header, *rows)]
+    return "\n".join(aligned([header, *rows], "<" + "^" * (len(header) - 1)))
+
+
+def aligned(rows: Iterable[Iterable[object]], sides: str) -> list[str]:
+    """Rows as lines, in columns that `sides` aligns: "<" left, "^" centre and ">" right."""
+    lines = [list(map(visible, row)) for row in rows]
     widths = [max(map(_terminal_width, column)) for column in zip(*lines, strict=True)]
 
-    def padded(column: int, text: str) -> str:
-        spare = widths[column] - _terminal_width(text)
-        before = spare // 2 if column else 0
+    def padded(text: str, width: int, side: str) -> str:
+        spare = width - _terminal_width(text)
+        before = {"<": 0, "^": spare // 2, ">": spare}[side]
         return " " * before + text + " " * (spare - before)
 
-    return "\n".join("  ".join(starmap(padded, enumerate(line))).rstrip() for line in lines)
+    return ["  ".join(map(padded, line, widths, sides)).rstrip() for line in lines]
 
 
 def _terminal_width(text: str) -> int:
     return sum(1 + (east_asian_width(c) in "WF") for c in text if not combining(c))
-
-
-def concepts_html(concepts: ConceptRecord, caption: str) -> str:
-    """A row for each concept."""
-    cells, objects, attributes = concepts.table
-
-    def row(index: int) -> list[object]:
-        intent = set_at(concepts.intents, index)
-        extent = listed(objects, cells.extent(intent))
-        return [index, listed(attributes, intent), extent, f"{concepts.supports[index]:,}"]
-
-    return table_html(caption, ["", "intent", "extent", "support"], len(concepts), row)

@@ -107,9 +107,9 @@ def _column_order(found: Names, expected: Names) -> Any:
     )
 
 
-def in_form_of(given: Any, table: NamedTable, wants_frame: bool) -> Any:
+def in_form_of(given: Any, table: NamedTable, wants_frame: bool | None) -> Any:
     """`table` as a frame if one is wanted, as a sparse matrix if `given` is one, or as an array."""
-    if wants_frame:
+    if wants_frame or (wants_frame is None and hasattr(given, "columns")):
         return _frame_like(given, table)
     if not is_sparse(given):
         return table.cells.to_cells()

@@ -109,7 +109,7 @@ def test_too_many_rules_are_refused_and_ctrl_c_works(monkeypatch):
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"min_confidence": 50}, ValueError, "from 0 to 1"),
+        ({"min_confidence": 50}, ValueError, "at most 1"),
         ({"min_lift": float("nan")}, ValueError, "min_lift"),
         ({"min_lift": "1"}, TypeError, "min_lift"),
         ({"max_conclusion_size": 0}, ValueError, "at least 1"),

@@ -171,11 +171,11 @@ def test_coverage_is_the_decimal_that_was_typed():
     [
         ({"coverage": 90}, ValueError, "above 0 and at most 1, not 90"),
         ({"coverage": 0}, ValueError, "above 0 and at most 1"),
-        ({"coverage": float("nan")}, ValueError, "not nan"),
+        ({"coverage": float("nan")}, ValueError, "coverage must be"),
         ({"coverage": "0.9"}, TypeError, "coverage must be a number"),
         ({"max_factors": -1}, ValueError, "max_factors must be at least 0"),
         ({"max_factors": 2.5}, TypeError, "max_factors must be an integer"),
-        ({"method": "asso"}, ValueError, "'compact' or 'tolerant', not 'asso'"),
+        ({"method": "asso"}, ValueError, "'tolerant', not 'asso'"),
         ({"n_jobs": 0}, ValueError, "n_jobs"),
     ],
 )

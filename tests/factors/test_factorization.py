@@ -56,11 +56,11 @@ def test_sparse_in_gives_sparse_out(factors, given, returned):
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_named_columns_are_matched_by_name(factors, frame):
     rows = frame({"white": [1, 0], "flies": [1, 1], "swims": [0, 1]})
-    assert factors.encode(rows).tolist() == [[False, True], [True, False]]
+    assert factors.encode(rows).to_numpy().tolist() == [[False, True], [True, False]]
 
 
 def test_columns_without_names_on_either_side_are_matched_by_position(factors):
-    assert factors.encode(pd.DataFrame([[1, 1, 0]])).tolist() == [[True, False]]
+    assert factors.encode(pd.DataFrame([[1, 1, 0]]), as_frame=False).tolist() == [[True, False]]
     unnamed = fcars.factorize(ANIMALS.to_numpy())
     np.testing.assert_array_equal(unnamed.encode(ANIMALS.to_frame()), factors.A)
 

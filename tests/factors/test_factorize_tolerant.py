@@ -149,8 +149,8 @@ def test_result_depends_on_neither_threads_nor_instructions(max_factors, vector_
     ("options", "error", "message"),
     [
         ({"coverage": 0.9}, ValueError, "takes no coverage"),
-        ({"extra_cost": 0}, ValueError, "from 0.01 to 1000"),
-        ({"extra_cost": np.nan}, ValueError, "from 0.01 to 1000"),
+        ({"extra_cost": 0}, ValueError, "at most 1000"),
+        ({"extra_cost": np.nan}, ValueError, "at most 1000"),
         ({"extra_cost": "2"}, TypeError, "must be a number"),
         ({"max_attributes": 0}, ValueError, "max_attributes must be at least 1"),
         ({"max_factors_per_object": 1.5}, TypeError, "must be an integer"),

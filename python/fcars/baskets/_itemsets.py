@@ -10,37 +10,32 @@ from typing import (
     Any,
     Literal,
     NamedTuple,
-    SupportsIndex,
     TypeAlias,
     get_args,
-    overload,
 )
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fcars._core.concepts import Miner
+from fcars._core.concepts import Miner, Stream
 from fcars._core.contexts import check_sets
-from fcars._core.runtime import ensure_memory
-from fcars._extras import needs_extra
-from fcars._native.arguments import support_threshold, whole_number
+from fcars._native.arguments import one_of, support_threshold, whole_number
 from fcars._native.names import listed
-from fcars._native.records import ConceptArrays, ConceptRecord
-from fcars._native.running import Run
-from fcars._native.sets import are_equal, as_sets, named_sets, select, set_at, take, to_csr
+from fcars._native.records import ConceptArrays, Outline
+from fcars._native.running import Run, count_threads, running
+from fcars._native.sets import are_equal, as_sets, set_at, take, to_csr
 from fcars._native.stored import restoring
-from fcars.fca._display import caption_of, table_html
+from fcars.results.columns import Columns, NameSets
+from fcars.results.lists import ResultTable
+from fcars.tables.context import BaseContext, table_of
 
 if TYPE_CHECKING:
-    import pandas as pd
     from scipy.sparse import csr_array
-
-    from fcars.fca._context import Context
 
 Kind: TypeAlias = Literal["frequent", "closed", "maximal", "generators"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 COLUMNS = ("items", "support")
-_VERSION = 1
+_VERSION = 2
 
 
 class Itemset(NamedTuple):
@@ -53,17 +48,19 @@ class Itemset(NamedTuple):
 Itemset.__module__ = "fcars"
 
 
-class Itemsets:
+class Itemsets(ResultTable[Itemset]):
     """An immutable list of itemsets of one context, held in flat arrays.
 
     An integer index gives an `Itemset`. A slice, a Boolean mask or a list of positions gives
-    `Itemsets`.
+    `Itemsets`. Its columns are ``items`` and ``support``.
     """
 
     __module__ = "fcars"
+    _noun = "itemsets"
+    _header = COLUMNS
 
-    def __init__(self, context: Context, kind: Kind, arrays: ConceptArrays) -> None:
-        self._context = context
+    def __init__(self, outline: Outline, kind: Kind, arrays: ConceptArrays) -> None:
+        self._outline = outline
         self._kind = kind
         self._sets, self._supports = arrays
         for array in (*self._sets, self._supports):
@@ -87,66 +84,43 @@ class Itemsets:
     @cached_property
     def items(self) -> csr_array[np.bool_, tuple[int, int]]:
         """A Boolean sparse matrix of itemsets by attributes."""
-        return to_csr(self._sets, self._context.shape[1])
-
-    def to_frame(self) -> pd.DataFrame:
-        """A pandas frame with the columns ``items`` and ``support``."""
-        with needs_extra("io", "to_frame"):
-            import pandas as pd
-
-        ensure_memory(
-            16 * len(self._sets[1]) + 100 * len(self), f"a frame of {len(self):,} itemsets"
-        )
-        items = pd.Series(named_sets(self._sets, self._context.attributes), dtype=object)
-        return pd.DataFrame(dict(zip(COLUMNS, (items, self._supports), strict=True)))
+        return to_csr(self._sets, len(self._outline.attributes.sequence))
 
     def __len__(self) -> int:
         return len(self._supports)
 
-    def __iter__(self) -> Iterator[Itemset]:
-        return map(self._itemset, range(len(self)))
-
-    @overload
-    def __getitem__(self, key: slice | list[int] | list[bool] | NDArray[Any]) -> Itemsets: ...  # type: ignore[overload-overlap]
-    @overload
-    def __getitem__(self, key: SupportsIndex) -> Itemset: ...
-    def __getitem__(self, key: Any) -> Itemset | Itemsets:
-        chosen = select(key, len(self), "itemsets")
-        if isinstance(chosen, int):
-            return self._itemset(chosen)
-        return Itemsets(
-            self._context, self._kind, (take(self._sets, chosen), self._supports[chosen])
-        )
-
-    def _itemset(self, position: int) -> Itemset:
-        items = self._context._attributes.at(set_at(self._sets, position))
+    def _item(self, position: int) -> Itemset:
+        items = self._outline.attributes.at(set_at(self._sets, position))
         return Itemset(items, int(self._supports[position]))
+
+    def _take(self, positions: NDArray[np.intp]) -> Itemsets:
+        arrays = take(self._sets, positions), self._supports[positions]
+        return Itemsets(self._outline, self._kind, arrays)
+
+    def _row(self, position: int) -> list[object]:
+        items = listed(self._outline.attributes, set_at(self._sets, position))
+        return [items or "∅", f"{self._supports[position]:,}"]
+
+    def _columns(self) -> Columns:
+        return {"items": NameSets(self._sets, self._outline.attributes), "support": self._supports}
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Itemsets):
             return NotImplemented
         return (
-            (self._kind, self._context) == (other._kind, other._context)
+            (self._kind, self._outline) == (other._kind, other._outline)
             and are_equal(self._sets, other._sets)
             and np.array_equal(self._supports, other._supports)
         )
 
     def __repr__(self) -> str:
-        n_objects, n_attributes = self._context.shape
         noun = "generators" if self._kind == "generators" else f"{self._kind} itemsets"
-        return f"<Itemsets: {len(self):,} {noun} of the {n_objects:,} × {n_attributes:,} context>"
-
-    def _repr_html_(self) -> str:
-        def row(index: int) -> list[object]:
-            items = listed(self._context._attributes, set_at(self._sets, index))
-            return [index, items or "∅", f"{self._supports[index]:,}"]
-
-        return table_html(caption_of(self), ["", *COLUMNS], len(self), row)
+        return f"<Itemsets: {len(self):,} {noun} of {self._outline}>"
 
     def __getstate__(self) -> dict[str, Any]:
         return {
             "version": _VERSION,
-            "context": self._context,
+            **self._outline.stored(),
             "kind": self._kind,
             "sets": self._sets,
             "supports": self._supports,
@@ -154,25 +128,23 @@ class Itemsets:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with restoring(state, "list of itemsets", _VERSION):
-            sets = as_sets(*state["sets"])
-            check_sets(sets, state["context"].shape[1])
+            outline, sets = Outline.restored(state), as_sets(*state["sets"])
+            check_sets(sets, len(outline.attributes.sequence))
             supports = np.require(state["supports"], np.int64, ["C", "A"])
             if supports.shape != (len(sets[0]) - 1,) or state["kind"] not in KINDS:
                 raise ValueError("it does not have a kind, and one support for each itemset")
-            Itemsets.__init__(self, state["context"], state["kind"], (sets, supports))
+            Itemsets.__init__(self, outline, state["kind"], (sets, supports))
 
 
-def itemset_record(itemsets: Itemsets) -> ConceptRecord:
-    """The itemsets as a plain record."""
-    return ConceptRecord(itemsets._context._named, itemsets._sets, itemsets._supports)
+def itemset_arrays(itemsets: Itemsets) -> ConceptArrays:
+    return itemsets._sets, itemsets._supports
 
 
 def itemset_bounds(
-    context: Context, min_support: float, kind: Kind, max_size: int | None
+    context: BaseContext, min_support: float, kind: Kind, max_size: int | None
 ) -> tuple[int, int | None]:
     """The checked least support, as a number of objects, and largest size."""
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
+    one_of(kind, "kind", KINDS)
     threshold = support_threshold(min_support, context.shape[0])
     if min_support == 0 and kind != "closed":
         raise ValueError(
@@ -183,9 +155,27 @@ def itemset_bounds(
 
 
 def itemset_miner(
-    context: Context, min_support: float, kind: Kind, max_size: int | None, run: Run
+    context: BaseContext, min_support: float, kind: Kind, max_size: int | None, run: Run
 ) -> Miner:
-    return Miner(context._table, *itemset_bounds(context, min_support, kind, max_size), kind, run)
+    bounds = itemset_bounds(context, min_support, kind, max_size)
+    return Miner(table_of(context).cells, *bounds, kind, run)
+
+
+def batches_of(
+    miner: Miner, batch_size: int, n_jobs: int | None, progress: bool, unit: str
+) -> Iterator[ConceptArrays]:
+    # Not a generator itself, so that a bad argument is refused here and not on first use.
+    stream = Stream(miner, whole_number(batch_size, "batch_size", least=1))
+    running_stream = running(count_threads(n_jobs), progress, unit=unit)
+
+    def batches() -> Iterator[ConceptArrays]:
+        with running_stream as run:
+            while arrays := stream.next_batch(Run(run.n_threads)):
+                yield arrays
+                if run.on_progress:
+                    run.on_progress(stream.n_delivered)
+
+    return batches()
 
 
 def count_results(miner: Miner, run: Run) -> int:

@@ -117,9 +117,7 @@ def test_a_frame_gives_a_frame(roles):
     from_polars = roles.encode(pl.DataFrame(frame.to_dict("list")), as_frame=True)
     assert isinstance(from_polars, pl.DataFrame)
     np.testing.assert_array_equal(from_polars.to_numpy(), roles.A)
-    # Programs rely on the array that plain factors have always given.
-    is_plain = type(roles) is fcars.Factorization
-    assert isinstance(roles.encode(frame), np.ndarray if is_plain else pd.DataFrame)
+    assert isinstance(roles.encode(frame), pd.DataFrame)
 
 
 @pytest.mark.parametrize("options", [{}, {"max_factors_per_object": 3}, {"method": "tolerant"}])

@@ -1,0 +1,1 @@
+"""Boolean factor analysis: `factorize` and its results."""

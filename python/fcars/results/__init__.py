@@ -1,0 +1,1 @@
+"""What all lists of results share: indexing, frames, Arrow tables and display."""
