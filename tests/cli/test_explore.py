@@ -58,7 +58,7 @@ def test_the_rules_of_a_file_serve_as_background(fcars_cli):
 
 def test_what_would_lose_answers_is_refused(folder, refusal):
     explore("y\n")
-    assert "holds the answers" in refusal(f"explore zoo.csv --context-out {STATE}")
+    assert "two results" in refusal(f"explore zoo.csv --context-out {STATE}")
     assert "is the input file" in refusal("explore zoo.csv --state zoo.csv")
     assert "not a saved exploration" in refusal("explore zoo.csv --state survey.csv")
     assert "line 1: expected JSON" in refusal("explore zoo.csv --background survey.csv")

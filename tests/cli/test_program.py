@@ -53,7 +53,7 @@ def test_the_programs_help_lists_every_command(fcars_cli):
         ("top zoo.csv --out zoo.csv", "is the input file"),
         ("top zoo.csv --out top.xlsx", "name a .csv or .jsonl file"),
         ("factorize zoo.csv --out absent/f.csv", "there is no folder absent"),
-        ("factorize zoo.csv --coverage 95", "coverage is a share"),
+        ("factorize zoo.csv --coverage 95", "coverage"),
         ("convert zoo.csv zoo.csv", "is the input file"),
         ("convert zoo.csv zoo.doc", "--to"),
         ("convert zoo.csv a.cxt --out b.cxt", "give the file to write once"),

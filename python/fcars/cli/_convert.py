@@ -13,7 +13,9 @@ from fcars.fca._context import Context
 
 @click.command("convert")
 @context_input
-@click.argument("target", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.argument(
+    "target", required=False, type=click.Path(dir_okay=False, writable=True, path_type=Path)
+)
 @out_option("The file to write: another way to give TARGET.")
 @click.option("--to", metavar="NAME", help="The format to write, if the name does not tell it.")
 def command(context: Context, target: Path | None, out: Path | None, to: str | None) -> None:

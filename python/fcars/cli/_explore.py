@@ -1,8 +1,10 @@
 """`fcars explore`."""
 
+import contextlib
 import csv
 import json
 import sys
+import tempfile
 from collections.abc import Hashable
 from pathlib import Path
 
@@ -10,9 +12,10 @@ import click
 
 from fcars._native.names import Names, visible
 from fcars.baskets._rule import Rule
-from fcars.cli._options import check_out, file_argument, format_option, out_option
+from fcars.cli._options import context_input, out_option
 from fcars.cli._output import check_table_out, write_rows
-from fcars.fca._context import Context, read_context
+from fcars.cli._paths import check_paths
+from fcars.fca._context import Context
 from fcars.fca._exploration import Exploration, opening_of
 from fcars.fca._implications import Implication, Implications
 
@@ -20,8 +23,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("explore")
-@file_argument
-@format_option
+@context_input
 @click.option(
     "--state",
     type=_FILE,
@@ -29,15 +31,14 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option(
     "--background",
-    type=_FILE,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Implications known to hold, as the .jsonl file that this command or 'rules' writes.",
 )
 @click.option("--undo", is_flag=True, help="Take back the last saved answer, even the final one.")
 @out_option("A .csv or .jsonl file for the accepted implications.")
 @click.option("--context-out", type=_FILE, help="A file for the context with its counterexamples.")
 def command(
-    file: Path,
-    format: str | None,
+    context: Context,
     state: Path | None,
     background: Path | None,
     undo: bool,
@@ -55,13 +56,16 @@ def command(
       fcars explore triangles.cxt
       fcars explore triangles.cxt --out basis.csv --context-out examples.cxt
     """
-    state = state or file.with_name(f"{file.name}.exploration.json")
-    for written in (state, out, context_out):
-        check_out(written, file)
-    if state.resolve() in [path.resolve() for path in (out, context_out) if path]:
-        raise ValueError(f"{state} holds the answers; write the result to another file")
+    if state is None:
+        ctx = click.get_current_context()
+        state = ctx.params["state"] = Path(f"{Path(ctx.params['file'])}.exploration.json")
+        check_paths(ctx)
     check_table_out(out)
-    exploration = _opened(read_context(file, format), background, state)
+    if context_out:
+        # A format that cannot hold the context is refused before the first question.
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            context.write(context_out.name)
+    exploration = _opened(context, background, state)
     if undo:
         exploration.undo()
     exploration.save(state)

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from fcars.cli._options import (
-    check_out,
     context_input,
     extents_option,
     jsonl_option,
@@ -68,12 +67,8 @@ def command(context: Context, extents: bool, out: Path | None, jsonl: bool, **se
       fcars factorize survey.xlsx --scale --max-factors 10 --out factors.csv
     """
     tables = {name: path for name in _TABLES if (path := search.pop(name))}
-    paths = [path for path in (out, *tables.values()) if path]
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise ValueError("two results would go to one file; give each its own")
-    for path in paths:
+    for path in (out, *tables.values()):
         check_table_out(path)
-        check_out(path, click.get_current_context().params["file"])
     factors = factorize(context, **search)
     for name, path in tables.items():
         header, rows_of = _TABLES[name]

@@ -1,6 +1,7 @@
 """The `fcars` program: finds the command, and turns whatever goes wrong into one line."""
 
 import errno
+import functools
 import importlib
 import os
 import sys
@@ -12,6 +13,7 @@ from typing import Any
 import click
 
 from fcars import __version__
+from fcars.cli._paths import check_paths
 
 _COMMANDS = (
     "fit",
@@ -84,6 +86,20 @@ def _plain_errors() -> Iterator[None]:
         raise _Failure(error) from None
 
 
+@functools.cache
+def _command(name: str) -> click.Command:
+    """A command that checks its paths before it does anything else."""
+    command: click.Command = importlib.import_module(f"fcars.cli._{name}").command
+    run: Any = command.callback
+
+    def checked(**options: Any) -> None:
+        check_paths(click.get_current_context())
+        run(**options)
+
+    command.callback = checked
+    return command
+
+
 class _Program(click.Group):
     """Imports a command only when it is called, so that none waits for another's libraries."""
 
@@ -95,10 +111,7 @@ class _Program(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            return None
-        command: click.Command = importlib.import_module(f"fcars.cli._{cmd_name}").command
-        return command
+        return _command(cmd_name) if cmd_name in _COMMANDS else None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _plain_errors():

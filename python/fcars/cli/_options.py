@@ -2,7 +2,6 @@
 
 import csv
 import functools
-import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -82,12 +81,6 @@ def out_option(help: str = "A .csv or .jsonl file to write.") -> Callable[[Comma
     return click.option("--out", type=click.Path(path_type=Path), help=help)
 
 
-def check_out(out: Path | None, file: Path) -> None:
-    """Refuse, before any work is done, to write over the input."""
-    if out is not None and out.is_file() and file.exists() and os.path.samefile(out, file):
-        raise ValueError(f"{out} is the input file; write the result to another")
-
-
 def _two_columns(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str]:
     names = [] if text is None else next(csv.reader([text], skipinitialspace=True), [])
     if text is not None and len(names) != 2:
@@ -114,7 +107,6 @@ def _source_options(command: Command) -> Command:
     )
     @functools.wraps(command)
     def with_source(file: Path, **options: Any) -> None:
-        check_out(options.get("out"), file)
         meaning = ("encoding", "columns", "no_header", "drop", "nominal", "sheet", "day_first")
         said = {name: options.pop(name) for name in meaning if name in options}
         command(source=Source(file, **said), **options)
@@ -135,7 +127,6 @@ def context_input(command: Command) -> Command:
     @click.option("--scale", is_flag=True, help="Scale a many-valued table into a context.")
     @functools.wraps(command)
     def with_context(source: Source, format: str | None, scale: bool, **options: Any) -> None:
-        check_out(options.get("target"), source.path)
         context = _scaled(source, format) if scale else Context(read(source, format))
         source.release()
         command(context=context, **options)

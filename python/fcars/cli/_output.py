@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 
 from fcars._native.records import ConceptRecord
 from fcars._native.sets import Sets, take
+from fcars.cli._paths import check_folder_of
 from fcars.fca._concepts import Concepts, concept_record
 from fcars.fca._context import Context
 from fcars.formats._delimited import as_cell, as_text
 from fcars.formats._storage import text_output
+from fcars.results.display import aligned
 
 _JSONL_SUFFIXES = (".jsonl", ".ndjson")
 _OTHER_SUFFIXES = (".json", ".tsv", ".xlsx", ".parquet", ".cxt", ".dat", ".svg", ".png", ".pdf")
@@ -81,8 +83,7 @@ def check_table_out(out: Path | None) -> None:
         return
     if _suffix(out) in _OTHER_SUFFIXES or out.is_dir():
         raise ValueError(f"{out}: this result is CSV or JSON Lines; name a .csv or .jsonl file")
-    if not out.parent.is_dir():
-        raise ValueError(f"{out}: there is no folder {out.parent}; make it first")
+    check_folder_of(out)
 
 
 @contextmanager
@@ -191,9 +192,5 @@ def _name_lists(sets: Sets, spelled: NDArray[np.object_], dialect: _Dialect) -> 
 
 def print_aligned(rows: Sequence[Sequence[object]]) -> None:
     """Print a small table for people: the first column to the left, the others to the right."""
-    texts = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     with text_stream(None) as stream:
-        for label, *cells in texts:
-            padded = map(str.rjust, cells, widths[1:])
-            print(label.ljust(widths[0]), *padded, sep="  ", file=stream)
+        print(*aligned(rows, "<".ljust(len(rows[0]), ">")), sep="\n", file=stream)

@@ -111,8 +111,9 @@ def read_table(
 
 def column_titles(names: object) -> tuple[str, ...]:
     """One name, or several, as the text that a file's header holds."""
-    is_one = isinstance(names, str) or not isinstance(names, Iterable)
-    return tuple(map(str, [names] if is_one else names))  # type: ignore[arg-type]
+    if isinstance(names, str) or not isinstance(names, Iterable):
+        return (str(names),)
+    return tuple(map(str, names))
 
 
 def write(table: NamedTable, path: str | os.PathLike[str], format: str | None = None) -> None:
