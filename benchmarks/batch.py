@@ -1,85 +1,90 @@
-"""Result folders: their cost beside streaming, the balance of units, and simulated speed-ups.
+"""Result folders: their cost beside a count, and how a run from a file uses two threads.
 
 python benchmarks/batch.py
 """
 
-import heapq
+import os
 import shutil
+import statistics
 import tempfile
-import time
-from functools import partial
+from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 from common import data_folder, peak_memory, print_table, sized, timed
+from mining_cases import generated_orders
 
 import fcars
-from fcars._native.running import Run
-from fcars.batch._folder import Folder
-from fcars.batch._search import Search
 
-JOBS = [("chess", 600, 27_701_006), ("retail", 3, 1_172_355), ("connect", 20_000, 474_298)]
-JOBS = sized(JOBS, [("chess", 2, 0)])
+JOBS = [("chess", 600), ("accidents10k", 1000), ("retail", 3), ("connect", 20_000)]
+JOBS = sized(JOBS, [("chess", 2)])
 
 
-def finish_time(unit_seconds: list[float], n_cores: int) -> float:
-    """When the last unit ends, if each goes in turn to the core that is free first."""
-    cores = [0.0] * n_cores
-    for seconds in unit_seconds:
-        heapq.heapreplace(cores, cores[0] + seconds)
-    return max(cores)
-
-
-def unit_seconds(context: fcars.Context, directory: Path) -> list[float]:
-    """Each unit's time to mine and write on one thread: the least of three rounds."""
-    folder = Folder(directory)
-    manifest = folder.read_manifest()
-    search = Search(folder, manifest.settings, context)
-
-    def seconds(index: int) -> float:
-        start = time.process_time()
-        search.write(index, manifest.units[index], Run())
-        return time.process_time() - start
-
-    rounds = [list(map(seconds, range(len(manifest.units)))) for _ in range(3)]
-    return list(map(min, *rounds))
-
-
-def measure(name: str, min_support: int, n_concepts: int, directory: Path) -> list[list[object]]:
+def cost(name: str, min_support: int, out: Path) -> list[object]:
     path = data_folder() / "large" / f"{name}.dat.gz"
     context = fcars.read_context(path)
-    n_concepts = n_concepts or context.count_concepts(min_support)
-    write = partial(fcars.write_concepts, context, directory, min_support=min_support, n_jobs=2)
+    n_concepts = context.count_concepts(min_support)
 
-    def write_anew() -> int:
-        shutil.rmtree(directory, ignore_errors=True)
-        return write()
+    def write() -> int:
+        return fcars.write_concepts(context, out, min_support=min_support, n_jobs=1)
 
-    def stream() -> int:
-        return sum(map(len, context.iter_concepts(min_support, n_jobs=2)))
-
+    counting = timed(lambda: context.count_concepts(min_support, n_jobs=1), n_concepts.__eq__)
+    writing = statistics.median(anew(write, n_concepts, out) for _ in range(sized(3, 1)))
+    size = sum(file.stat().st_size for file in out.iterdir())
+    shutil.rmtree(out)
     _, peak = peak_memory(
         f"import fcars; context = fcars.read_context({str(path)!r})",
-        f"fcars.write_concepts(context, {str(directory)!r}, min_support={min_support}, n_jobs=2)",
+        f"fcars.write_concepts(context, {str(out)!r}, min_support={min_support}, n_jobs=2)",
     )
-    streaming = timed(stream, n_concepts.__eq__, patience=12)
-    writing = timed(write_anew, n_concepts.__eq__, patience=20)
-    size = sum(file.stat().st_size for file in directory.iterdir())
-    units = unit_seconds(context, directory)
-    label = f"{name}, {min_support:,}"
-    costs = f"{streaming:.2f}", f"{writing:.2f}", f"{writing / streaming:.1f}×"
-    speed_ups = (f"{sum(units) / finish_time(units, n_cores):.0f}×" for n_cores in (16, 64))
-    return [
-        [label, *costs, f"{peak / 1e6:.0f}", f"{size / 1e6:.0f}"],
-        [label, len(units), f"{max(units) / sum(units):.2%}", *speed_ups],
-    ]
+    times = f"{counting:.2f}", f"{writing:.2f}", f"{writing / counting:.1f}×"
+    sizes = f"{size / 1e6:.0f}", f"{peak / 1e6:.0f}"
+    return [f"{name}, {min_support:,}", f"{n_concepts:,}", *times, *sizes]
+
+
+def anew(write: Callable[[], int], n_concepts: int, out: Path) -> float:
+    shutil.rmtree(out, ignore_errors=True)
+    return timed(write, n_concepts.__eq__, repeats=1)
+
+
+def scaling(name: str, read: Callable[[], fcars.Context], support: int, out: Path) -> list[object]:
+    """One and two threads take turns, so that they meet the same load."""
+    n_concepts = read().count_concepts(support)
+
+    def seconds(n_threads: int) -> float:
+        # The variable bounds the threads of reading too.
+        with mock.patch.dict(os.environ, OMP_NUM_THREADS=str(n_threads)):
+            return anew(
+                lambda: fcars.write_concepts(read(), out, min_support=support), n_concepts, out
+            )
+
+    rounds = [(seconds(1), seconds(2)) for _ in range(sized(3, 1))]
+    one, two = map(statistics.median, zip(*rounds, strict=True))
+    # By Amdahl's law. It counts as serial whatever two threads lose to each other.
+    serial = max(2 * two / one - 1, 0)
+    projected = 1 / (serial + (1 - serial) / 16)
+    times = f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}×"
+    return [f"{name}, {support:,}", *times, f"{serial:.1%}", f"{projected:.0f}×"]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as home:
-        costs, balances = zip(*(measure(*job, Path(home, job[0])) for job in JOBS), strict=True)
-    first = "context, min_support"
-    print_table([first, "streaming, s", "to a folder, s", "ratio", "peak, MB", "folder, MB"], costs)
-    print_table([first, "units", "largest unit", "16 cores", "64 cores"], balances)
+        out, orders = Path(home, "out"), Path(home, "orders.parquet")
+        header = ["context, min_support", "concepts", "count, s", "folder, s", "ratio"]
+        print_table([*header, "folder, MB", "peak, MB"], (cost(*job, out) for job in JOBS))
+
+        n_lines = sized(18_000_000, 1000)
+        generated_orders(n_lines).to_parquet(orders)
+        chess = data_folder() / "large" / "chess.dat.gz"
+        runs = [
+            ("chess", lambda: fcars.read_context(chess), JOBS[0][1]),
+            (
+                f"{n_lines:,} order lines",
+                lambda: fcars.read_context(orders, columns=("order", "item")),
+                10,
+            ),
+        ]
+        header = ["file, min_support", "1 thread, s", "2 threads, s", "ratio", "serial share"]
+        print_table([*header, "16 cores, projected"], (scaling(*run, out) for run in runs))
 
 
 if __name__ == "__main__":

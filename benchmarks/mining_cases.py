@@ -37,6 +37,26 @@ def baskets(n_rows: int, n_columns: int, row_size: int, skew: float) -> Any:
     return table
 
 
+def generated_orders(n_lines: int, n_items: int = 50_000) -> Any:
+    """A long frame of orders, of ten lines on average, with a few items in very many of them.
+
+    Half of an order's lines come from one of 2,000 themes, so that items really go together.
+    """
+    import pandas as pd
+
+    random = np.random.default_rng(0)
+    order = np.cumsum(random.random(n_lines, np.float32) < 0.1, dtype=np.int32)
+
+    def skewed(n_choices: int, size: Any) -> Any:
+        return ((n_choices + 10) / 10) ** random.random(size, np.float32) * 10 - 10
+
+    themes = skewed(n_items, (2000, 16)).astype(np.int32)
+    theme = skewed(len(themes) - 1, order[-1] + 1).astype(np.int32)[order]
+    themed = themes[theme, random.integers(16, size=n_lines, dtype=np.int8)]
+    item = np.where(random.random(n_lines, np.float32) < 0.5, themed, skewed(n_items, n_lines))
+    return pd.DataFrame({"order": order, "item": item.astype(np.int32)})
+
+
 def from_file(name: str) -> Any:
     """A file as its users would hold it: an array if it is dense, and else a sparse matrix."""
     table = fcars.read_context(data_folder() / "large" / name).to_sparse()

@@ -1,7 +1,10 @@
 """What a finished folder holds, for fcars and for other readers."""
 
 import datetime
+import decimal
+import enum
 import shutil
+import uuid
 
 import duckdb
 import numpy as np
@@ -12,7 +15,7 @@ import pytest
 from scipy import sparse
 
 import fcars
-from fcars.batch._input import digest
+from fcars.batch._input import Input
 from tests.batch.support import assert_holds, parts, snapshot
 from tests.support import FIXTURES, THREADS, contranominal, random_table, skewed_table
 
@@ -68,7 +71,7 @@ def test_dictionaries_on_both_sides_of_each_code_width(n_names, folder):
 
 
 def test_long_extents_fill_several_row_groups(folder):
-    context = fcars.Context(random_table(2, 9000, 9, density=0.8))
+    context = fcars.Context(random_table(2, 9000, 9, density=0.8).repeat(3, axis=0))
     fcars.write_concepts(context, folder, extents=True)
     assert max(pq.read_metadata(part).num_row_groups for part in parts(folder)) > 1
     extents = pl.read_parquet(folder)["extent"]
@@ -77,21 +80,34 @@ def test_long_extents_fill_several_row_groups(folder):
     assert np.array_equal(np.concatenate(extents.to_numpy()), expected.indices)
 
 
-def test_plain_names_come_back_as_they_were_and_others_as_text(folder):
-    attributes = [("size", 1), 2.5, None, 2**70]
-    context = fcars.Context(contranominal(4), [0, 2, "x", datetime.date(2001, 2, 3)], attributes)
-    fcars.write_concepts(context, folder)
+class Colour(str, enum.Enum):  # noqa: UP042
+    RED = "red"
+
+
+TYPED_NAMES = [
+    *(("size", np.int64(1)), 2.5, None, 2**70, b"\xff", frozenset("ab"), Colour.RED),
+    *(datetime.date(2001, 2, 3), datetime.datetime(2001, 2, 3, 4), datetime.time(5, 6)),
+    *(datetime.timedelta(1, 2, 3), decimal.Decimal("1.10"), uuid.UUID(int=7), pd.NaT),
+    ("sold", pd.Timestamp("2024-10-27 02:30:00.000000001+01:00").tz_convert("Europe/Paris")),
+    *(pd.Interval(0.5, 2.0), pd.Period("2024Q1"), pd.Timedelta(5), np.datetime64("2020-01")),
+]
+
+
+def test_names_come_back_as_they_were(folder):
+    context = fcars.Context(np.eye(len(TYPED_NAMES)), TYPED_NAMES, TYPED_NAMES)
+    fcars.write_concepts(context, folder, extents=True)
     concepts = fcars.read_concepts(folder)
-    assert concepts[0].extent == (0, 2, "x", "2001-02-03")
-    assert concepts[-1].intent == tuple(attributes)
-    assert list(pd.read_parquet(folder)["intent"].iloc[-1]) == [str(name) for name in attributes]
+    assert concepts == context.concepts()
+    assert concepts[0].extent == concepts[-1].intent == tuple(TYPED_NAMES)
+    shown = pd.read_parquet(folder)["intent"].iloc[-1]
+    assert list(shown[[0, 1, 6, 7]]) == ["('size', 1)", "2.5", "red", "2001-02-03"]
 
 
 @pytest.mark.parametrize(
     ("context", "options", "error", "message"),
     [
         (fcars.Context([[1, 0]], attributes=[1, "1"]), {}, ValueError, "as text.*'1'"),
-        (fcars.Context([[1], [0]], [datetime.date.min, "0001-01-01"]), {}, ValueError, "as text"),
+        (fcars.Context([[1]], [("a", object())]), {}, ValueError, "give back the object name"),
         (fcars.Context([[1]], attributes=["\ud800"]), {}, ValueError, "surrogate"),
         (fcars.Context([[1]]), {"min_support": 1.5}, ValueError, "min_support"),
         (fcars.Context([[1]]), {"n_jobs": 0}, ValueError, "n_jobs"),
@@ -134,9 +150,30 @@ def test_an_unfinished_folder_of_version_1_resumes(folder):
     assert len(parts(folder)) > 2
 
 
+def test_an_old_folder_with_dates_as_names_resumes_with_them_as_text(folder):
+    shutil.copytree(FIXTURES / "folder-v2" / "dates", folder)
+    days = [datetime.date(2001, 2, day) for day in (1, 2, 3)]
+    parts(folder)[0].unlink()
+    assert fcars.write_concepts(fcars.Context(contranominal(3), days, days), folder) == 8
+    assert fcars.read_concepts(folder)[-1].intent == tuple(map(str, days))
+
+
+def test_a_folder_of_version_3_opens_and_resumes(folder):
+    shutil.copytree(FIXTURES / "folder-v3", folder)
+    context = fcars.Context(stored_context(), attributes=TYPED_NAMES)
+    assert_holds(folder, context.concepts(3))
+    parts(folder)[-1].unlink()
+    fcars.write_concepts(context, folder, min_support=3)
+    assert_holds(folder, context.concepts(3))
+
+
 def test_the_identity_of_an_input_is_frozen():
     """Stored folders name their input by these hashes, of a dense form and a sparse one."""
     dense = fcars.Context([[1, 0], [1, 1]], ["a", ("b", 2)], [0, 1])
-    assert digest(dense) == "9d7db8e7ea1dc10a61cdb810133ce91c2fa134fe41607928d97555b14d92ce5c"
+    assert (
+        Input.of(dense).sha256 == "9d7db8e7ea1dc10a61cdb810133ce91c2fa134fe41607928d97555b14d92ce5c"
+    )
     thin = fcars.Context(np.eye(9), None, list("abcdefghé"))
-    assert digest(thin) == "b6fea8a30d6f6768121649f3c37372180f71f158020e8f111b08b945c5754cda"
+    assert (
+        Input.of(thin).sha256 == "b6fea8a30d6f6768121649f3c37372180f71f158020e8f111b08b945c5754cda"
+    )

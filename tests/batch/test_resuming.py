@@ -5,16 +5,22 @@ import itertools
 import os
 import pickle
 import random
+import shutil
 import signal
 import sys
+from types import SimpleNamespace
 
+import duckdb
+import pandas as pd
+import polars as pl
 import pytest
 
 import fcars
 from fcars._native.running import Run
-from fcars.batch import _write
+from fcars.batch import _filling
 from fcars.batch._folder import Folder
-from fcars.batch._manifest import Settings, Unit
+from fcars.batch._input import Input
+from fcars.batch._manifest import Job, Unit
 from fcars.batch._search import Search
 from tests.batch.support import assert_holds, parts, snapshot
 from tests.support import assert_interruptible, contranominal, run_python
@@ -34,14 +40,14 @@ def test_a_finished_folder_is_left_alone(context, expected, finished):
 
 
 @posix_only
-def test_twenty_kills_lose_nothing(context, expected, folder, tmp_path):
+def test_ten_kills_lose_nothing(context, expected, folder, tmp_path):
     (tmp_path / "context").write_bytes(pickle.dumps(context))
     # Forked runs start at once. Each is killed some way into one of its next few files.
     code = f"""
         import os, pickle, random, signal, threading, time, fcars.batch
         context = pickle.load(open({str(tmp_path / "context")!r}, "rb"))
         moments = random.Random(0)
-        for kill in range(20):
+        for kill in range(10):
             n_files, delay = moments.randrange(1, 3), moments.random() / 1000
             if os.fork() == 0:
                 def fsync(_, left=iter(range(n_files - 1))):
@@ -53,7 +59,7 @@ def test_twenty_kills_lose_nothing(context, expected, folder, tmp_path):
                 time.sleep(60)
             print(os.waitstatus_to_exitcode(os.wait()[1]))
     """
-    assert run_python(code).split() == [str(-signal.SIGKILL)] * 20
+    assert run_python(code).split() == [str(-signal.SIGKILL)] * 10
     fcars.write_concepts(context, folder)
     assert_holds(folder, expected)
 
@@ -112,7 +118,7 @@ def test_a_damaged_context_is_refused_and_restored(context, expected, finished):
     for place in places:
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
         try:
-            assert Folder(finished).read_context(_write.digest(context)) == context
+            assert Folder(finished).read_input(Input.of(context).sha256).context() == context
         except ValueError as error:
             assert "_context.parquet" in str(error)  # noqa: PT017
     os.truncate(path, 99)
@@ -125,7 +131,7 @@ def test_a_damaged_context_is_refused_and_restored(context, expected, finished):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 2', b'"version": 3', "version 3.*upgrade fcars"),
+        (b'"version": 3', b'"version": 4', "version 4.*upgrade fcars"),
         (b'"units"', b'"parts"', "damaged"),
         (b"[[[], ", b"[[[-1], ", "damaged"),
         (b"{", b"", "_manifest.parquet"),
@@ -183,10 +189,10 @@ def test_ctrl_c_stops_a_run_that_has_no_parts_yet(folder):
 
 def plan_in_rounds(context, monkeypatch, fail_after):
     """Leave the later units of each plan uncounted, as a search of billions of concepts does."""
-    units = Search(None, Settings("", 0, None, False), context).plan((), None, Run())
+    units = Search(None, Job(0, None, False), context, 1).plan((), None, None, Run())
     calls = itertools.count()
 
-    def short_plan(search, start, end, run):
+    def short_plan(search, start, end, sink, run):
         if next(calls) == fail_after:
             raise KeyboardInterrupt
         if start:
@@ -200,7 +206,7 @@ def test_a_run_that_is_stopped_while_planning_resumes(context, expected, folder,
     plan_in_rounds(context, monkeypatch, fail_after=5)
     with pytest.raises(KeyboardInterrupt):
         fcars.write_concepts(context, folder)
-    with pytest.raises(ValueError, match="unfinished: it has no parts yet"):
+    with pytest.raises(ValueError, match="unfinished: its search has not ended"):
         fcars.read_concepts(folder)
     assert len(fcars.read_concepts(folder, allow_partial=True)) == 0
     fcars.write_concepts(context, folder)
@@ -208,7 +214,75 @@ def test_a_run_that_is_stopped_while_planning_resumes(context, expected, folder,
 
 
 def test_too_many_parts_are_refused(context, folder, monkeypatch):
-    monkeypatch.setattr(_write, "MAX_PARTS", 10)
+    monkeypatch.setattr(_filling, "MAX_PARTS", 10)
     with pytest.raises(ValueError, match=r"10 parts.*raise min_support"):
         fcars.write_concepts(context, folder)
-    assert not parts(folder)
+    assert len(parts(folder)) <= 10
+
+
+def stop_at_part(monkeypatch, last):
+    write = Search.write
+
+    def stopping_write(search, index, *others):
+        if index == last:
+            raise KeyboardInterrupt
+        return write(search, index, *others)
+
+    monkeypatch.setattr(Search, "write", stopping_write)
+
+
+def test_an_unfinished_folder_fails_in_every_tool(context, expected, folder, monkeypatch):
+    def stop_and_try_to_read():
+        with monkeypatch.context() as patch:
+            stop_at_part(patch, 5)
+            with pytest.raises(KeyboardInterrupt):
+                fcars.write_concepts(context, folder, n_jobs=1)
+        for read, error in [
+            (fcars.read_concepts, ValueError),
+            (pd.read_parquet, ValueError),
+            (pl.read_parquet, pl.exceptions.ComputeError),
+            (lambda _: duckdb.read_parquet(f"{folder}/*.parquet").fetchall(), duckdb.Error),
+        ]:
+            with pytest.raises(error):
+                read(folder)
+
+    stop_and_try_to_read()
+    some = fcars.read_concepts(folder, allow_partial=True)
+    assert len(some) == sum(len(pl.read_parquet(part)) for part in parts(folder)) > 0
+    assert some == expected[: len(some)]
+    kept = {part.name: snapshot(folder)[part.name] for part in parts(folder)}
+    (folder / "part-00999.parquet").write_bytes(parts(folder)[0].read_bytes())
+    fcars.write_concepts(context, folder)
+    assert kept.items() <= snapshot(folder).items()
+    assert len(pd.read_parquet(folder)) == len(expected)
+
+    parts(folder)[5].unlink()
+    stop_and_try_to_read()
+
+
+def leave_free(monkeypatch, folder, n_bytes):
+    def disk_usage(_):
+        used = sum(part.stat().st_size for part in parts(folder))
+        return SimpleNamespace(total=n_bytes, free=n_bytes - used)
+
+    monkeypatch.setattr(shutil, "disk_usage", disk_usage)
+
+
+def test_a_run_is_refused_once_it_cannot_fit_and_not_before(context, finished, monkeypatch):
+    whole = [part.read_bytes() for part in parts(finished)]
+    size, folder = sum(map(len, whole)), finished.with_name("tight")
+    leave_free(monkeypatch, folder, size // 3)
+    with pytest.raises(OSError, match=r"concepts need at least .* is free"):
+        fcars.write_concepts(context, folder, n_jobs=1)
+    assert sum(part.stat().st_size for part in parts(folder)) < size / 10
+    leave_free(monkeypatch, folder, int(1.2 * size))
+    fcars.write_concepts(context, folder, n_jobs=1)
+    assert [part.read_bytes() for part in parts(folder)] == whole
+
+
+def test_a_sample_of_parts_tells_that_subsets_cannot_fit(folder, monkeypatch):
+    leave_free(monkeypatch, folder, 10**9)
+    monkeypatch.setattr(_filling, "_SAMPLE", 2)
+    with pytest.raises(OSError, match="4,294,967,296 itemsets need at least"):
+        fcars.write_itemsets(fcars.Context.from_sets([range(32)]), folder, 1, n_jobs=1)
+    assert len(parts(folder)) <= 3

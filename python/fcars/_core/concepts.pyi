@@ -1,7 +1,8 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Self, final
 
 from fcars._core.contexts import CoreContext
+from fcars._core.parts import Mined
 from fcars._native.records import ConceptArrays
 from fcars._native.running import Run
 
@@ -20,8 +21,14 @@ class Miner:
     def count(self, run: Run) -> tuple[int, dict[tuple[int, int], int]]: ...
     def collect(self, run: Run) -> ConceptArrays: ...
     def plan(
-        self, start: Sequence[int], end: Sequence[int] | None, run: Run
+        self,
+        start: Sequence[int],
+        end: Sequence[int] | None,
+        has_extents: bool,
+        sink: Callable[[int, list[int], int, Mined], object] | None,
+        run: Run,
     ) -> list[tuple[list[int], int | None]]: ...
+    def mine(self, start: Sequence[int], n_results: int, run: Run) -> Mined: ...
 
 @final
 class Stream:

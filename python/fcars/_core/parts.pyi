@@ -1,11 +1,10 @@
 from collections.abc import Sequence
 from typing import Self, TypeAlias, final
 
-from fcars._core.concepts import Miner
 from fcars._core.contexts import CoreContext
 from fcars._native.running import Run
 
-__all__ = ["Columns", "PartWriter"]
+__all__ = ["Columns", "Mined", "PartWriter"]
 
 _Labels: TypeAlias = Sequence[int] | Sequence[str]
 
@@ -16,12 +15,11 @@ class Columns:
     ) -> Self: ...
 
 @final
+class Mined: ...
+
+@final
 class PartWriter:
     def __new__(
-        cls,
-        columns: Columns,
-        unit: tuple[Miner, Sequence[int], int] | None,
-        tags: list[tuple[str, str]],
-        run: Run,
+        cls, columns: Columns, mined: Mined | None, tags: list[tuple[str, str]]
     ) -> Self: ...
     def next_bytes(self, run: Run) -> bytes: ...

@@ -16,7 +16,7 @@ from fcars.batch._manifest import Settings
 from fcars.batch._search import Search
 
 with needs_extra("dask", "a scheduler"):
-    from distributed import Client, KilledWorker, as_completed
+    from distributed import Client, KilledWorker, as_completed, get_worker
     from distributed.comm.core import CommClosedError
 
 _CONNECT_SECONDS = 10
@@ -41,20 +41,21 @@ def connected(scheduler: str | Client) -> Iterator[Client]:
 
 def _load(folder: Folder, settings: Settings) -> Search:
     try:
-        return Search(folder, settings, folder.read_context(settings.input_sha256))
+        context = folder.read_input(settings.input_sha256).context()
     except FileNotFoundError:
         raise FileNotFoundError(
-            f"a worker cannot see {folder.path}; the folder must be on storage that all can reach"
+            f"a worker cannot see {folder.name}; the folder must be on storage that all can reach"
         ) from None
+    return Search(folder, settings, context, get_worker().state.nthreads)
 
 
 class DaskExecutor:
-    def __init__(self, client: Client, search: Search) -> None:
+    def __init__(self, client: Client, folder: Folder, settings: Settings) -> None:
         if not client.nthreads():
             warnings.warn("the Dask cluster has no workers; waiting for one", stacklevel=3)
         self._client = client
         # A task and not scattered data, so that Dask can make it again after losing a worker.
-        self._search = client.submit(_load, search.folder, search.settings, pure=False)
+        self._search = client.submit(_load, folder, settings, pure=False)
 
     def map(self, step: Callable[..., Any], tasks: Sequence[Task]) -> Outcomes:
         futures = {}

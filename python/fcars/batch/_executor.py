@@ -1,7 +1,8 @@
 """Running a search's steps on this machine's threads."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from threading import Event
 from typing import Any, Protocol, TypeAlias
 
@@ -17,24 +18,29 @@ class Executor(Protocol):
         """Each task with ``step(search, *task, run)``, as it ends. Closing this drops the rest."""
 
 
+@contextmanager
+def threads(n_threads: int, n_tasks: int = 1) -> Iterator[tuple[ThreadPoolExecutor, Run]]:
+    """A pool, and the `Run` for each of its tasks. Leaving the block stops them."""
+    stopped = Event()
+
+    def stop_if_asked(_: int) -> None:
+        if stopped.is_set():
+            raise CancelledError
+
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        yield pool, Run(max(n_threads // max(n_tasks, 1), 1), stop_if_asked)
+    finally:
+        stopped.set()
+        pool.shutdown(cancel_futures=True)
+
+
 class LocalExecutor:
-    def __init__(self, search: Search, n_threads: int) -> None:
+    def __init__(self, search: Search) -> None:
         self._search = search
-        self._n_threads = n_threads
 
     def map(self, step: Callable[..., Any], tasks: Sequence[Task]) -> Outcomes:
-        stopped = Event()
-
-        def stop_if_asked(_: int) -> None:
-            if stopped.is_set():
-                raise CancelledError
-
-        run = Run(max(self._n_threads // max(len(tasks), 1), 1), stop_if_asked)
-        pool = ThreadPoolExecutor(self._n_threads)
-        try:
+        with threads(self._search.n_threads, len(tasks)) as (pool, run):
             futures = {pool.submit(step, self._search, *task, run): task for task in tasks}
             for future in as_completed(futures):
                 yield futures[future], future.result()
-        finally:
-            stopped.set()
-            pool.shutdown(cancel_futures=True)

@@ -11,15 +11,14 @@ from fcars._native.arguments import whole_number
 from fcars._native.stored import restoring
 from fcars.baskets._itemsets import Kind
 
-# Version 2 brought checksums and itemsets.
-_VERSION = 2
+# Version 2 brought checksums and itemsets, and version 3 names that keep their types.
+_VERSION = 3
 
 
 @dataclass(frozen=True)
-class Settings:
-    """All that decides the result. The support is a number of objects."""
+class Job:
+    """What to find. The support is a number of objects."""
 
-    input_sha256: str
     min_support: int
     max_intent_size: int | None
     extents: bool
@@ -34,6 +33,13 @@ class Settings:
     def column(self) -> str:
         """The name of the parts' column of attributes."""
         return "intent" if self.kind is None else "items"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Job):
+    """All that decides the result."""
+
+    input_sha256: str
 
     def stored(self) -> dict[str, Any]:
         """As in version 1 if it can be, since the parts' tags depend on it."""
@@ -69,8 +75,24 @@ class Manifest:
         return self.version >= 2
 
     @property
+    def keeps_types_of_names(self) -> bool:
+        return self.version >= 3
+
+    @property
+    def n_settled(self) -> int:
+        """The units before the first that is not counted. Their numbers will not change."""
+        uncounted = (place for place, unit in enumerate(self.units) if unit.n_concepts is None)
+        return next(uncounted, len(self.units))
+
+    def stretches(self) -> list[tuple[tuple[int, ...], tuple[int, ...] | None]]:
+        """The start and end of each unit that is not counted."""
+        ends = [*(unit.start for unit in self.units[1:]), None]
+        pairs = zip(self.units, ends, strict=True)
+        return [(unit.start, end) for unit, end in pairs if unit.n_concepts is None]
+
+    @property
     def is_planned(self) -> bool:
-        return all(unit.n_concepts is not None for unit in self.units)
+        return self.n_settled == len(self.units)
 
     @property
     def n_concepts(self) -> int:

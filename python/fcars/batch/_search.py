@@ -1,71 +1,76 @@
-"""The two steps that threads and Dask workers run: planning a stretch, and writing a unit."""
+"""The steps that threads and Dask workers run: planning a stretch, checking a part, writing one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+import json
+from collections.abc import Callable, Iterator
+from threading import Lock
+from typing import Any, TypeAlias
 
-from fcars._atomic import atomic_write
 from fcars._core.concepts import Miner
-from fcars._core.parts import Columns, PartWriter
+from fcars._core.parts import Columns, Mined, PartWriter
 from fcars._native.running import Run
 from fcars.batch._checksum import BLANK, sealed
-from fcars.batch._folder import TAG_KEY, Folder
-from fcars.batch._input import labels
-from fcars.batch._manifest import Settings, Unit
+from fcars.batch._folder import START_KEY, TAG_KEY, Folder, part_name
+from fcars.batch._manifest import Job, Manifest, Unit
+from fcars.batch._names import labels
 from fcars.fca._context import Context, table_of
 
+Position: TypeAlias = tuple[int, ...]
 
-@dataclass
+
 class Search:
-    """One folder's job. Each process prepares it once, on first use."""
+    """One folder's job. Each process prepares it once, on `n_threads` threads."""
 
-    folder: Folder
-    settings: Settings
-    context: Context
+    def __init__(self, folder: Folder, job: Job, context: Context, n_threads: int) -> None:
+        self.folder, self.job, self.context, self.n_threads = folder, job, context, n_threads
+        cells, objects, attributes = table_of(context)
+        self._columns = Columns(
+            cells, job.column, labels(attributes), labels(objects) if job.extents else None
+        )
+        self._miner: Miner | None = None
+        self._preparing = Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Search, (self.folder, self.settings, self.context)
+        return Search, (self.folder, self.job, self.context, self.n_threads)
 
-    @cached_property
-    def _miner(self) -> Miner:
-        settings = self.settings
-        return Miner(
-            table_of(self.context).cells,
-            settings.min_support,
-            settings.max_intent_size,
-            settings.kind,
-            Run(),
-        )
+    def miner(self, run: Run) -> Miner:
+        with self._preparing:
+            if self._miner is None:
+                cells, job = table_of(self.context).cells, self.job
+                # The other threads wait here, so their cores are free.
+                run = run._replace(n_threads=self.n_threads)
+                self._miner = Miner(cells, job.min_support, job.max_intent_size, job.kind, run)
+            return self._miner
 
-    @cached_property
-    def _columns(self) -> Columns:
-        cells, objects, attributes = table_of(self.context)
-        return Columns(
-            cells,
-            self.settings.column,
-            labels(attributes),
-            labels(objects) if self.settings.extents else None,
-        )
-
-    @cached_property
     def empty_part(self) -> bytes:
-        return b"".join(
-            _stretches(PartWriter(self._columns, None, [(TAG_KEY, ""), BLANK], Run()), Run())
-        )
+        return b"".join(_stretches(PartWriter(self._columns, None, [(TAG_KEY, ""), BLANK]), Run()))
 
-    def plan(self, start: tuple[int, ...], end: tuple[int, ...] | None, run: Run) -> list[Unit]:
-        units = [Unit(tuple(first), size) for first, size in self._miner.plan(start, end, run)]
+    def plan(
+        self,
+        start: Position,
+        end: Position | None,
+        sink: Callable[[int, list[int], int, Mined], None] | None,
+        run: Run,
+    ) -> list[Unit]:
+        shards = self.miner(run).plan(start, end, self.job.extents, sink, run)
         # With no concepts there is still one part, to show the columns.
-        return units or [Unit(start, 0)]
+        return [Unit(tuple(first), size) for first, size in shards] or [Unit(start, 0)]
 
-    def write(self, index: int, unit: Unit, run: Run) -> None:
-        tags = [(TAG_KEY, unit.tag(self.settings)), BLANK]
-        part = PartWriter(self._columns, (self._miner, unit.start, unit.n_concepts or 0), tags, run)
-        with atomic_write(self.folder.part(index)) as stream:
-            stream.writelines(sealed(_stretches(part, run)))
+    def check(self, index: int, unit: Unit, manifest: Manifest, run: Run) -> int | None:
+        """The size of the unit's part, if that is whole."""
+        whole = self.folder.read_part(index, unit, manifest)
+        return None if whole is None else len(whole)
+
+    def write(
+        self, index: int, unit: Unit, manifest: Manifest, run: Run, mined: Mined | None = None
+    ) -> int:
+        """Write the unit's part, and return its size."""
+        if mined is None:
+            mined = self.miner(run).mine(unit.start, unit.n_concepts or 0, run)
+        tags = [(TAG_KEY, unit.tag(manifest.settings)), (START_KEY, json.dumps(unit.start)), BLANK]
+        part = PartWriter(self._columns, mined, tags)
+        return self.folder.store.write(part_name(index), sealed(_stretches(part, run)))
 
 
 def _stretches(part: PartWriter, run: Run) -> Iterator[bytes]:

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fcars._native.arguments import support_threshold, whole_number
-from fcars._native.running import count_threads, running
+from fcars._native.running import count_threads
 from fcars.baskets._itemsets import Kind, itemset_bounds
-from fcars.batch._executor import Executor, LocalExecutor
-from fcars.batch._folder import MAX_PARTS, Folder
-from fcars.batch._input import digest
-from fcars.batch._manifest import Manifest, Settings, Unit
+from fcars.batch._executor import threads
+from fcars.batch._filling import Filling
+from fcars.batch._folder import Folder
+from fcars.batch._input import Input
+from fcars.batch._manifest import Job, Manifest, Settings
+from fcars.batch._names import as_plain
 from fcars.batch._search import Search
 from fcars.fca._context import Context
 
 if TYPE_CHECKING:
     from distributed import Client
-
-_SECONDS_BETWEEN_SAVES = 10
 
 
 def write_concepts(
@@ -34,6 +33,7 @@ def write_concepts(
     extents: bool = False,
     n_jobs: int | None = -1,
     scheduler: str | Client | None = None,
+    storage_options: Mapping[str, Any] | None = None,
     progress: bool = False,
 ) -> int:
     """Write a context's concepts to a folder of Parquet parts, and return their number.
@@ -43,14 +43,17 @@ def write_concepts(
     Parameters
     ----------
     context : Context
-    directory : path
-        A new or empty folder, or that of an earlier run with the same context and settings.
+    directory : path or str
+        A new or empty folder, or that of an earlier run with the same context and settings. It
+        may be any URL that fsspec can write to, such as ``"s3://bucket/results"``.
     min_support, max_intent_size, n_jobs, progress
         As in `Context.concepts`.
     extents : bool, default=False
         Add the column ``extent``, which is often far larger than the rest.
     scheduler : str or distributed.Client, optional
-        Write on this Dask cluster. Its workers must see the folder under the same path.
+        Write on this Dask cluster. Its workers must reach the folder by the same path or URL.
+    storage_options : dict, optional
+        For the URL's file system, as in pandas. They are sent to the workers.
 
     Raises
     ------
@@ -58,13 +61,15 @@ def write_concepts(
         If the folder holds anything else. It is left as it was.
     BlockingIOError
         If another run is writing to the folder.
+    OSError
+        As soon as it is clear that the result will not fit on the disk.
     """
     _check_context(context)
     if max_intent_size is not None:
         max_intent_size = whole_number(max_intent_size, "max_intent_size")
     threshold = support_threshold(min_support, context.shape[0])
-    settings = Settings(digest(context), threshold, max_intent_size, bool(extents))
-    return _fill(Folder(directory), settings, context, n_jobs, scheduler, progress)
+    job = Job(threshold, max_intent_size, bool(extents))
+    return _fill(Folder(directory, storage_options), job, context, n_jobs, scheduler, progress)
 
 
 def write_itemsets(
@@ -76,6 +81,7 @@ def write_itemsets(
     max_size: int | None = None,
     n_jobs: int | None = -1,
     scheduler: str | Client | None = None,
+    storage_options: Mapping[str, Any] | None = None,
     progress: bool = False,
 ) -> int:
     """Write a context's itemsets to a folder of Parquet parts, and return their number.
@@ -85,8 +91,8 @@ def write_itemsets(
     """
     _check_context(context)
     bounds = itemset_bounds(context, min_support, kind, max_size)
-    settings = Settings(digest(context), *bounds, extents=False, kind=kind)
-    return _fill(Folder(directory), settings, context, n_jobs, scheduler, progress)
+    job = Job(*bounds, extents=False, kind=kind)
+    return _fill(Folder(directory, storage_options), job, context, n_jobs, scheduler, progress)
 
 
 def _check_context(context: object) -> None:
@@ -96,41 +102,56 @@ def _check_context(context: object) -> None:
 
 def _fill(
     folder: Folder,
-    settings: Settings,
+    job: Job,
     context: Context,
     n_jobs: int | None,
     scheduler: str | Client | None,
     progress: bool,
 ) -> int:
-    search = Search(folder, settings, context)
-    # Bad names and a bad n_jobs are refused here, before there is a folder.
-    empty_part = search.empty_part
-    local = LocalExecutor(search, count_threads(n_jobs))
-
+    n_threads = count_threads(n_jobs)
+    if folder.has_manifest and not folder.read_manifest().keeps_types_of_names:
+        context = _with_plain_names(context, folder, job)
+    search = Search(folder, job, context, n_threads)
     with ExitStack() as stack:
+        if n_threads > 1:
+            # The miner is prepared while this thread hashes and stores the context.
+            pool, run = stack.enter_context(threads(1))
+            pool.submit(search.miner, run)
+        # Bad names are refused here at the latest, before there is a folder.
+        given = Input.of(context)
+        settings = Settings(**asdict(job), input_sha256=given.sha256)
         if scheduler is not None:
             from fcars.batch._dask import DaskExecutor, connected
 
             client = stack.enter_context(connected(scheduler))
-        stack.enter_context(folder.writing())
-        manifest = _resumed(folder, settings)
-        folder.remove_leftovers()
-        if not folder.has_manifest:
-            folder.write_manifest(manifest, empty_part)
-        folder.restore_context(context, settings.input_sha256, empty_part)
+        check_lock = stack.enter_context(folder.writing())
+        if folder.has_manifest:
+            manifest = _resumed(folder, settings)
+        else:
+            manifest = Manifest.unplanned(settings)
+            folder.mark_unfinished()
+            folder.write_manifest(manifest, search.empty_part())
+        folder.store.remove_leftovers()
+        folder.restore_input(given, search.empty_part())
+        del given
 
-        executor: Executor = local if scheduler is None else DaskExecutor(client, search)
-        _plan(
-            manifest, local, executor, lambda: folder.write_manifest(manifest, empty_part), progress
-        )
-        _write_parts(folder, manifest, executor, progress)
-        folder.remove_leftovers()
+        cluster = None if scheduler is None else DaskExecutor(client, folder, settings)
+        Filling(search, manifest, cluster, check_lock, progress).run()
     return manifest.n_concepts
 
 
+def _with_plain_names(context: Context, folder: Folder, job: Job) -> Context:
+    """The context as folders of versions 1 and 2 store it."""
+    for name in (*context.attributes, *(context.objects if job.extents else ())):
+        if str(name) != str(as_plain(name)):
+            raise FileExistsError(
+                f"{folder.name} is in an older format, which cannot give back the name {name!r}; "
+                "choose another folder"
+            )
+    return Context(context, map(as_plain, context.objects), map(as_plain, context.attributes))
+
+
 def _resumed(folder: Folder, settings: Settings) -> Manifest:
-    if not folder.has_manifest:
-        return Manifest.unplanned(settings)
     manifest = folder.read_manifest()
     if manifest.settings.noun != settings.noun:
         raise FileExistsError(
@@ -149,58 +170,3 @@ def _resumed(folder: Folder, settings: Settings) -> Manifest:
                 "use that, or choose another folder"
             )
     return manifest
-
-
-def _plan(
-    manifest: Manifest,
-    local: Executor,
-    executor: Executor,
-    save: Callable[[], None],
-    progress: bool,
-) -> None:
-    """Count the search in rounds, each of which cuts every stretch that is not yet counted."""
-    noun = manifest.settings.noun
-    with running(1, progress, unit=f"{noun} counted") as bar:
-        while not manifest.is_planned:
-            ends = [unit.start for unit in manifest.units[1:]]
-            stretches = [
-                (unit.start, end)
-                for unit, end in zip(manifest.units, [*ends, None], strict=True)
-                if unit.n_concepts is None
-            ]
-            last_save = time.monotonic()
-            # A lone stretch can use all of this machine's threads, but only one of a worker's.
-            outcomes = (local if len(stretches) == 1 else executor).map(Search.plan, stretches)
-            with closing(outcomes):
-                for (start, _), units in outcomes:
-                    place = manifest.units.index(Unit(start, None))
-                    manifest.units[place : place + 1] = units
-                    if len(manifest.units) > MAX_PARTS:
-                        raise ValueError(
-                            f"over {manifest.n_concepts:,} {noun} would need more than the "
-                            f"{MAX_PARTS:,} parts that a folder can have; raise min_support"
-                        )
-                    if bar.on_progress:
-                        bar.on_progress(manifest.n_concepts)
-                    if time.monotonic() - last_save > _SECONDS_BETWEEN_SAVES:
-                        save()
-                        last_save = time.monotonic()
-            save()
-
-
-def _write_parts(folder: Folder, manifest: Manifest, executor: Executor, progress: bool) -> None:
-    tasks = [(index, manifest.units[index]) for index in folder.missing_parts(manifest)]
-    n_written = manifest.n_concepts - sum(unit.n_concepts or 0 for _, unit in tasks)
-    with (
-        running(1, progress, unit=manifest.settings.noun, total=manifest.n_concepts) as bar,
-        closing(executor.map(Search.write, tasks)) as outcomes,
-    ):
-        for (_, unit), _ in outcomes:
-            n_written += unit.n_concepts
-            if bar.on_progress:
-                bar.on_progress(n_written)
-    if missing := folder.missing_parts(manifest, [index for index, _ in tasks]):
-        raise FileNotFoundError(
-            f"{len(missing):,} parts were written but are not in {folder.path}; "
-            "the folder must be on storage that all workers can reach"
-        )

@@ -1,21 +1,20 @@
 """`fcars concepts`."""
 
 import sys
-from pathlib import Path
 from typing import Any
 
 import click
 
+from fcars.cli._folders import file_or_folder, folder_options
 from fcars.cli._options import (
     context_input,
     extents_option,
     jsonl_option,
     min_support_option,
     n_jobs_option,
-    out_option,
     progress_option,
 )
-from fcars.cli._output import names_a_file, write_concept_rows
+from fcars.cli._output import write_concept_rows
 from fcars.fca._context import Context
 
 
@@ -27,16 +26,15 @@ from fcars.fca._context import Context
 )
 @click.option("--count", is_flag=True, help="Print the number of concepts alone.")
 @extents_option
-@out_option("A folder for Parquet parts, or a .csv or .jsonl file.")
+@folder_options
 @jsonl_option
-@click.option("--scheduler", metavar="ADDRESS", help="Fill the folder on this Dask cluster.")
 @n_jobs_option
 @progress_option
 def command(
     context: Context,
     count: bool,
     extents: bool,
-    out: Path | None,
+    out: str | None,
     jsonl: bool,
     scheduler: str | None,
     **search: Any,
@@ -52,13 +50,11 @@ def command(
       fcars concepts retail.dat.gz --min-support 100 --count
       fcars concepts retail.dat.gz --min-support 0.001 --jsonl | head
       fcars concepts chess.dat --min-support 600 --out results
-      fcars concepts chess.dat --out results --scheduler tcp://127.0.0.1:8786
+      fcars concepts chess.dat --out s3://bucket/results --scheduler tcp://127.0.0.1:8786
     """
-    folder = out if out is not None and not jsonl and not names_a_file(out) else None
+    file, folder = file_or_folder(out, jsonl, scheduler)
     if count and (out or extents):
         raise click.UsageError("--count prints the number alone; leave out --out and --extents")
-    if scheduler is not None and folder is None:
-        raise click.UsageError("--scheduler needs a folder to fill; add --out FOLDER")
 
     if count:
         click.echo(context.count_concepts(**search))
@@ -70,4 +66,4 @@ def command(
     else:
         # A bar would be torn apart by rows on the same screen.
         search["progress"] &= out is not None or not sys.stdout.isatty()
-        write_concept_rows(context, context.iter_concepts(**search), out, jsonl, extents=extents)
+        write_concept_rows(context, context.iter_concepts(**search), file, jsonl, extents=extents)

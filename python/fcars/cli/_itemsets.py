@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -11,16 +10,16 @@ import numpy as np
 from fcars._native.records import ConceptArrays
 from fcars._native.sets import as_sets, concatenate, take
 from fcars.baskets._itemsets import COLUMNS, KINDS, itemset_arrays
+from fcars.cli._folders import file_or_folder, folder_options
 from fcars.cli._options import (
     context_input,
     jsonl_option,
     n_jobs_option,
-    out_option,
     progress_option,
     required_support_option,
     top_option,
 )
-from fcars.cli._output import check_table_out, names_a_file, write_columns
+from fcars.cli._output import check_table_out, write_columns
 from fcars.fca._context import Context
 
 
@@ -39,9 +38,8 @@ from fcars.fca._context import Context
     "--sort", type=click.Choice(["support", "size"]), help="List the highest of this first."
 )
 @top_option
-@out_option("A folder for Parquet parts, or a .csv or .jsonl file.")
+@folder_options
 @jsonl_option
-@click.option("--scheduler", metavar="ADDRESS", help="Fill the folder on this Dask cluster.")
 @n_jobs_option
 @progress_option
 def command(
@@ -49,7 +47,7 @@ def command(
     count: bool,
     sort: str | None,
     top: int | None,
-    out: Path | None,
+    out: str | None,
     jsonl: bool,
     scheduler: str | None,
     **search: Any,
@@ -66,12 +64,10 @@ def command(
       fcars itemsets mushroom.dat --min-support 400 --count
       fcars itemsets mushroom.dat --min-support 400 --out results
     """
-    folder = out if out is not None and not jsonl and not names_a_file(out) else None
+    file, folder = file_or_folder(out, jsonl, scheduler)
     is_sorted = sort is not None or top is not None
     if count and (out or is_sorted):
         raise click.UsageError("--count prints the number alone; leave out --out, --sort and --top")
-    if scheduler is not None and folder is None:
-        raise click.UsageError("--scheduler needs a folder to fill; add --out FOLDER")
     if is_sorted and folder is not None:
         raise click.UsageError("a folder is not sorted; with --sort or --top, name a .csv file")
 
@@ -84,7 +80,7 @@ def command(
         n_itemsets = write_itemsets(context, folder, scheduler=scheduler, **search)
         click.echo(f"{n_itemsets:,} itemsets are in {folder}", err=True)
         return
-    check_table_out(out)
+    check_table_out(file)
     # A bar would be torn apart by rows on the same screen.
     search["progress"] &= out is not None or is_sorted or not sys.stdout.isatty()
     is_whole = is_sorted and top is None
@@ -92,7 +88,7 @@ def command(
     batches: Iterable[ConceptArrays] = map(itemset_arrays, found)
     if is_sorted:
         batches = [_best(batches, sort or "support", top)]
-    write_columns(COLUMNS, context.attributes, batches, out, jsonl)
+    write_columns(COLUMNS, context.attributes, batches, file, jsonl)
 
 
 def _best(batches: Iterable[ConceptArrays], by: str, k: int | None) -> ConceptArrays:

@@ -1,14 +1,15 @@
 //! Finding concepts and itemsets.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use fcars_core::concepts::{self, Bounds, Position};
-use fcars_core::itemsets;
+use fcars_core::concepts::{self, Bounds, Plan, Position, Sink};
+use fcars_core::{Error, itemsets};
 use pyo3::prelude::*;
 
 use crate::arrays::{ConceptsOut, concepts_out};
 use crate::contexts::CoreContext;
+use crate::parts::Mined;
 use crate::runtime::{JobOptions, OrRaise};
 
 /// See [`itemsets::Count`].
@@ -52,18 +53,57 @@ impl Miner {
         ))
     }
 
+    /// The job's threads call `sink` with each shard's number, start, size and results.
     fn plan(
         &self,
         py: Python<'_>,
         start: Position,
         end: Option<Position>,
+        has_extents: bool,
+        sink: Option<Py<PyAny>>,
         run: JobOptions,
     ) -> PyResult<Vec<(Position, Option<u64>)>> {
-        let shards = run.execute(py, |job| self.0.plan(&start, end.as_deref(), job))?;
-        Ok(shards
-            .into_iter()
-            .map(|shard| (shard.start, shard.n_concepts))
-            .collect())
+        let raised = &OnceLock::new();
+        let sink = sink.as_ref().map(|sink| {
+            move |index: usize, start: Position, mined: concepts::Mined| {
+                let arguments = (index, start, mined.len(), Mined(mined));
+                let is_done = Python::try_attach(|py| {
+                    let outcome = sink.call1(py, arguments);
+                    outcome.map_err(|error| raised.set(error)).is_ok()
+                });
+                (is_done == Some(true))
+                    .then_some(())
+                    .ok_or(Error::Cancelled)
+            }
+        });
+        let plan = Plan {
+            start: &start,
+            end: end.as_deref(),
+            has_extents,
+            sink: sink.as_ref().map(|sink| sink as Sink<'_>),
+        };
+        // A Ctrl-C is raised by the watcher, and outranks the error of a sink.
+        let outcome = run.execute(py, |job| match self.0.plan(plan, job) {
+            Err(Error::Cancelled) if raised.get().is_some() => Ok(Vec::new()),
+            shards => shards,
+        });
+        let shards = outcome?.into_iter();
+        match raised.get() {
+            Some(error) => Err(error.clone_ref(py)),
+            None => Ok(shards.map(|shard| (shard.start, shard.n_results)).collect()),
+        }
+    }
+
+    fn mine(
+        &self,
+        py: Python<'_>,
+        start: Position,
+        n_results: u64,
+        run: JobOptions,
+    ) -> PyResult<Mined> {
+        Ok(Mined(
+            run.execute(py, |job| self.0.mine(&start, n_results, job))?,
+        ))
     }
 }
 

@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use fcars_core::concepts::{Concepts, Position};
+use fcars_core::concepts;
 use fcars_core::formats::parquet as parts;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::arrays::bytes_out;
-use crate::concepts::Miner;
 use crate::contexts::CoreContext;
 use crate::runtime::{JobOptions, OrRaise};
 
@@ -49,28 +48,25 @@ impl Columns {
     }
 }
 
+/// The results of a unit, until a `PartWriter` takes them.
+#[pyclass(module = "fcars._core.parts")]
+pub struct Mined(pub concepts::Mined);
+
 #[pyclass(module = "fcars._core.parts")]
 struct PartWriter(parts::PartWriter);
 
 #[pymethods]
 impl PartWriter {
-    /// Mines a unit, given as the miner, its start and its size. With none, the file has no rows.
+    /// With no results, the file has no rows.
     #[new]
     fn new(
-        py: Python<'_>,
         columns: &Columns,
-        unit: Option<(Py<Miner>, Position, usize)>,
+        mined: Option<PyRefMut<'_, Mined>>,
         tags: Vec<(String, String)>,
-        run: JobOptions,
     ) -> PyResult<Self> {
-        let writer = run.execute(py, |job| {
-            let concepts = match &unit {
-                Some((miner, start, n_concepts)) => miner.get().0.mine(start, *n_concepts, job)?,
-                None => Concepts::default(),
-            };
-            parts::PartWriter::new(columns.0.clone(), concepts, tags)
-        })?;
-        Ok(Self(writer))
+        let mined = mined.map(|mut mined| std::mem::take(&mut mined.0));
+        let writer = parts::PartWriter::new(columns.0.clone(), mined.unwrap_or_default(), tags);
+        Ok(Self(writer.or_raise()?))
     }
 
     fn next_bytes<'py>(
@@ -78,11 +74,18 @@ impl PartWriter {
         py: Python<'py>,
         run: JobOptions,
     ) -> PyResult<Bound<'py, PyBytes>> {
-        bytes_out(py, &run.execute(py, |job| self.0.next_bytes(job))?)
+        let bytes = if self.0.has_extents() {
+            run.execute(py, |job| self.0.next_bytes(Some(job)))?
+        } else {
+            // A row group is over in milliseconds, so it needs no thread and no watching.
+            py.detach(|| self.0.next_bytes(None)).or_raise()?
+        };
+        bytes_out(py, &bytes)
     }
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Columns>()?;
+    module.add_class::<Mined>()?;
     module.add_class::<PartWriter>()
 }

@@ -3,6 +3,7 @@ use std::ops::ControlFlow::Continue;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::chunk::Form;
 use super::hypercube::Hypercube;
 use super::prepare::prepare;
 use super::schedule::{Entry, Frontier, SLICE};
@@ -85,6 +86,16 @@ impl Miner {
             n_attributes: context.n_attributes(),
             has_empty_bottom: bounds.min_support == 0 && context.n_objects() > 0 && !has_full_row(),
         })
+    }
+
+    pub(super) fn form(&self) -> Form {
+        if self.has_hypercubes {
+            Form::Hypercubes {
+                max_size: self.max_intent_size,
+            }
+        } else {
+            Form::Results
+        }
     }
 
     pub(super) fn min_weight(&self) -> u32 {
@@ -207,7 +218,7 @@ impl Miner {
         sets.reserve(n_sets as usize, n_items as usize)
             .map_err(|error| self.advice(error, n_sets - 1))?;
         for mut chunk in chunks {
-            while chunk.take(self, 1 << 16, Some(&mut sets))? > 0 {
+            while chunk.take(self.form(), 1 << 16, Some(&mut sets))? > 0 {
                 job.check()?;
             }
         }

@@ -1,7 +1,7 @@
 //! Finding concepts, by parallel Close-by-One.
 //!
 //! `prepare` shrinks the context, `cbo` is the algorithm, and `conditional` makes each of its steps
-//! cheap. `task` and `schedule` spread it over threads, and `shards` over processes.
+//! cheap. `task` and `schedule` spread it over threads, and `plan` and `positions` over processes.
 //!
 //! ```
 //! use fcars_core::concepts::{Bounds, collect};
@@ -21,9 +21,10 @@ pub(crate) mod hypercube;
 mod largest;
 mod list;
 mod miner;
+mod plan;
+mod positions;
 mod prepare;
 mod schedule;
-mod shards;
 mod stream;
 mod task;
 #[cfg(test)]
@@ -32,11 +33,13 @@ mod top;
 pub(crate) mod visitor;
 
 pub(crate) use chunk::Chunk;
+pub use chunk::Mined;
 pub use largest::largest_concepts;
 pub use list::Concepts;
 pub(crate) use miner::with_commas;
 pub use miner::{Bounds, Miner};
-pub use shards::{Position, Shard};
+pub use plan::{Plan, Shard, Sink};
+pub use positions::Position;
 pub use stream::Stream;
 pub(crate) use task::workers;
 pub use top::top_concepts;

@@ -129,9 +129,25 @@ impl Frontier {
     }
 
     /// Gives `deliver` the chunks in order, until it breaks or the search is finished.
-    pub fn run<F>(&mut self, miner: &Miner, job: &Job, deliver: F) -> Result<()>
+    pub fn run<F>(&mut self, miner: &Miner, job: &Job, mut deliver: F) -> Result<()>
     where
         F: FnMut(Chunk) -> Result<ControlFlow<()>> + Send,
+    {
+        let deliver = |chunk| Ok(deliver(chunk)?.map_continue(|()| None));
+        self.run_and_finish(miner, job, deliver, |()| Ok(()))
+    }
+
+    /// Like [`Frontier::run`]. What `deliver` hands back goes to `finish`, on the same thread but
+    /// out of turn, so that the other threads go on searching and delivering.
+    pub fn run_and_finish<F, T>(
+        &mut self,
+        miner: &Miner,
+        job: &Job,
+        deliver: F,
+        finish: impl Fn(T) -> Result<()> + Sync,
+    ) -> Result<()>
+    where
+        F: FnMut(Chunk) -> Result<ControlFlow<(), Option<T>>> + Send,
     {
         let (slice, new_worker) = (self.slice, &self.new_worker);
         let queue = Queue {
@@ -161,8 +177,18 @@ impl Frontier {
                             .unwrap_or_else(PoisonError::into_inner)(chunk);
                     queue = shared.lock();
                     queue.is_delivering = false;
-                    if flow != Ok(ControlFlow::Continue(())) {
-                        queue.stop(flow.map(drop));
+                    match flow {
+                        Ok(ControlFlow::Continue(None)) => {}
+                        Ok(ControlFlow::Continue(Some(rest))) => {
+                            drop(queue);
+                            shared.changed.notify_all();
+                            let outcome = finish(rest);
+                            queue = shared.lock();
+                            if outcome.is_err() {
+                                queue.stop(outcome);
+                            }
+                        }
+                        ended => queue.stop(ended.map(drop)),
                     }
                 } else if let Some(task) = queue.take_task(thread.index(), job.n_threads()) {
                     drop(queue);

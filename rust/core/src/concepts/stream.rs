@@ -66,7 +66,7 @@ impl Stream {
                     None => batches.pop_back().unwrap_or_default(),
                 };
                 let most = (batch_size - batch.len()).min(MOST_AHEAD);
-                chunk.take(miner, most as u64, Some(&mut batch))?;
+                chunk.take(miner.form(), most as u64, Some(&mut batch))?;
                 batches.push_back(batch);
             }
             work += std::mem::take(&mut chunk.work);

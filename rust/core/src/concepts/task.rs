@@ -50,6 +50,7 @@ pub(crate) fn workers<V: Visitor + 'static>(
             path: Vec::new(),
             spare_tables: Vec::new(),
             first: None,
+            weight: 0,
             rest: Vec::new(),
         })
     })
@@ -98,6 +99,7 @@ pub(super) struct Worker<V> {
     #[expect(clippy::vec_box, reason = "a table is large, and moves at every level")]
     spare_tables: Vec<Box<Database>>,
     first: Option<Vec<u32>>,
+    weight: u64,
     rest: Vec<Task>,
 }
 
@@ -124,6 +126,7 @@ impl<V: Visitor> Work for Worker<V> {
         }
         let mut chunk = self.visitor.finish(miner);
         (chunk.first, chunk.work) = (self.first.take(), self.space.work);
+        chunk.weight = take(&mut self.weight);
         Ok((chunk, take(&mut self.rest)))
     }
 }
@@ -195,6 +198,7 @@ impl<S: Simd, V: Visitor> Search<'_, S, V> {
     ) -> Result<Intent> {
         let worker = &mut *self.worker;
         worker.space.work += CONCEPT_WORK + ATTRIBUTE_WORK * len as u64;
+        worker.weight += u64::from(weight);
         if worker.first.is_none() {
             worker.first = Some([&worker.path[..], &worker.space.added()[..1]].concat());
         }

@@ -1,7 +1,7 @@
 //! What Python cannot see: which representations a search goes through, and plans that take several rounds.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use ndarray::Array2;
 use rand::{Rng, SeedableRng};
@@ -9,7 +9,7 @@ use rand_pcg::Pcg64;
 
 use super::conditional::Representation::{self, Bitset, Sparse, Word};
 use super::task::{Node, Work};
-use super::{Bounds, Concepts, Miner, Shard};
+use super::{Bounds, Concepts, Mined, Miner, Plan, Shard};
 use crate::{Context, Error, Incidence, Job};
 
 /// Column `j` is set with probability `share(j)`.
@@ -180,16 +180,63 @@ fn a_path_deeper_than_the_stack_limit_is_resumed() {
     assert_matches_oracle(&ladder, 1);
 }
 
+fn stretch<'a>(start: &'a [u32], end: Option<&'a [u32]>) -> Plan<'a> {
+    Plan {
+        start,
+        end,
+        has_extents: false,
+        sink: None,
+    }
+}
+
+pub(crate) fn spelled_out(mut mined: Mined) -> Concepts {
+    let mut results = Concepts::default();
+    mined.take(u64::MAX, &mut results).unwrap();
+    results
+}
+
+#[test]
+fn a_sink_gets_the_shards_that_counting_plans() {
+    let miner = miner(&random_table(6, (120, 22), |_| 0.5), 0);
+    let sunk = Mutex::new(Vec::new());
+    let sink = |index, start, mined| {
+        sunk.lock()
+            .unwrap()
+            .push((index, start, spelled_out(mined)));
+        Ok(())
+    };
+    Job::run(3, |job| {
+        let mut plan = stretch(&[], None);
+        let shards = miner.plan_within(plan, 5000, job)?;
+        plan.sink = Some(&sink);
+        assert_eq!(miner.plan_within(plan, 5000, job)?, shards);
+        let sunk = sunk.lock().unwrap();
+        assert!(sunk.len() > 50);
+        assert_eq!(
+            sunk.len(),
+            shards.iter().filter_map(|shard| shard.n_results).count()
+        );
+        for (index, start, results) in sunk.iter() {
+            let n_results = shards[*index].n_results.unwrap();
+            assert_eq!(*start, shards[*index].start);
+            assert!(*results == spelled_out(miner.mine(start, n_results, job)?));
+        }
+        Ok(())
+    })
+    .unwrap();
+}
+
 /// Plans in rounds until every shard is counted. Returns the shards and the number of plans made.
 pub(crate) fn plan_fully(miner: &Miner, most_work: u64, n_threads: usize) -> (Vec<Shard>, usize) {
     let mut shards = vec![Shard {
         start: Vec::new(),
-        n_concepts: None,
+        n_results: None,
     }];
     let mut n_plans = 0;
-    while let Some(place) = shards.iter().rposition(|shard| shard.n_concepts.is_none()) {
+    while let Some(place) = shards.iter().rposition(|shard| shard.n_results.is_none()) {
         let end = shards.get(place + 1).map(|next| &next.start[..]);
-        let plan = |job: &Job| miner.plan_within(&shards[place].start, end, most_work, job);
+        let plan =
+            |job: &Job| miner.plan_within(stretch(&shards[place].start, end), most_work, job);
         shards.splice(place..=place, Job::run(n_threads, plan).unwrap());
         n_plans += 1;
     }
@@ -211,7 +258,7 @@ fn shards_join_to_the_whole_result_and_do_not_depend_on_threads() {
         Job::run(1, |job| {
             let mut joined = Concepts::default();
             for shard in &shards {
-                let mined = miner.mine(&shard.start, shard.n_concepts.unwrap() as usize, job)?;
+                let mined = spelled_out(miner.mine(&shard.start, shard.n_results.unwrap(), job)?);
                 joined.append(&mined, 0..mined.len())?;
             }
             assert!(joined == miner.collect(job)?);
@@ -230,10 +277,10 @@ fn positions_that_are_not_in_the_search_are_refused() {
             .mine(start, 1, job)
             .map(drop))));
         assert!(is_refused(Job::run(1, |job| miner
-            .plan(&[1], Some(start), job)
+            .plan(stretch(&[1], Some(start)), job)
             .map(drop))));
     }
     assert!(is_refused(Job::run(1, |job| miner
-        .mine(&[], usize::MAX, job)
+        .mine(&[], u64::MAX, job)
         .map(drop))));
 }

@@ -117,7 +117,8 @@ fn streams_and_shards_join_to_the_whole_result() {
                     streamed.append(&batch, 0..batch.len())?;
                 }
                 for shard in crate::concepts::tests::plan_fully(&miner, 2000, 1).0 {
-                    let sets = miner.mine(&shard.start, shard.n_concepts.unwrap() as usize, job)?;
+                    let sets = miner.mine(&shard.start, shard.n_results.unwrap(), job)?;
+                    let sets = crate::concepts::tests::spelled_out(sets);
                     mined.append(&sets, 0..sets.len())?;
                 }
                 assert!(streamed == whole && mined == whole, "{kind:?}");

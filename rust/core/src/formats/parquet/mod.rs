@@ -1,25 +1,26 @@
 //! Concepts as Parquet files: the parts of a result folder.
 
-mod lists;
+mod encoder;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use parquet::basic::Compression;
-use parquet::data_type::Int64Type;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
-pub use lists::Labels;
+pub use encoder::Labels;
 
-use crate::concepts::Concepts;
+use crate::concepts::{Concepts, Mined};
+use crate::context::check_indices;
 use crate::{Context, Error, Job, Result, SetList};
 
-/// A row group holds about this many names and concepts. It bounds the writer's memory.
-const ROW_GROUP_ENTRIES: usize = 1 << 20;
+/// A row group holds at most this many concepts, and about this many names. That bounds the
+/// writer's memory.
+const ROW_GROUP_ROWS: u64 = 1 << 16;
+const ROW_GROUP_ENTRIES: usize = 1 << 21;
 
 fn invalid(error: ParquetError) -> Error {
     Error::Invalid(format!("could not encode Parquet: {error}"))
@@ -65,27 +66,22 @@ impl Columns {
 /// One Parquet file, produced a row group at a time.
 pub struct PartWriter {
     columns: Arc<Columns>,
+    mined: Mined,
+    /// Those that were last taken from `mined`, and how many of them are written.
     concepts: Concepts,
     n_written: usize,
     /// `None` once the footer is out.
     file: Option<SerializedFileWriter<Vec<u8>>>,
-    encoder: lists::Encoder,
+    encoder: encoder::Encoder,
 }
 
 impl PartWriter {
-    /// `concepts` must be of the columns' context. `tags` are the footer's keys and values.
-    pub fn new(
-        columns: Arc<Columns>,
-        concepts: Concepts,
-        tags: Vec<(String, String)>,
-    ) -> Result<Self> {
-        crate::context::check_indices(concepts.intents.items(), columns.attributes.len())?;
+    /// `mined` must be of the columns' context. `tags` are the footer's keys and values.
+    pub fn new(columns: Arc<Columns>, mined: Mined, tags: Vec<(String, String)>) -> Result<Self> {
         let tags = tags
             .into_iter()
             .map(|(key, value)| KeyValue::new(key, value));
         let properties = WriterProperties::builder()
-            .set_compression(Compression::SNAPPY)
-            .set_dictionary_enabled(false)
             .set_key_value_metadata(Some(tags.collect()))
             .build();
         let file = parse_message_type(&columns.schema())
@@ -95,30 +91,40 @@ impl PartWriter {
             .map_err(invalid)?;
         Ok(Self {
             columns,
-            concepts,
+            mined,
+            concepts: Concepts::default(),
             n_written: 0,
             file: Some(file),
-            encoder: lists::Encoder::default(),
+            encoder: encoder::Encoder::default(),
         })
     }
 
-    /// The next stretch of the file, which is empty once all of it is out.
-    pub fn next_bytes(&mut self, job: &Job) -> Result<Vec<u8>> {
+    pub fn has_extents(&self) -> bool {
+        self.columns.objects.is_some()
+    }
+
+    /// The next stretch of the file, which is empty once all of it is out. Extents need a job.
+    pub fn next_bytes(&mut self, job: Option<&Job>) -> Result<Vec<u8>> {
         let Some(mut file) = self.file.take() else {
             return Ok(Vec::new());
         };
+        if self.n_written == self.concepts.len() {
+            self.mined.take(ROW_GROUP_ROWS, &mut self.concepts)?;
+            check_indices(self.concepts.intents.items(), self.columns.attributes.len())?;
+            self.n_written = 0;
+        }
         let rows = self.next_rows();
         if !rows.is_empty() {
             self.n_written = rows.end;
             let intents = self.concepts.intents.view().slice(rows.clone());
-            let extents = match self.columns.objects {
-                Some(_) => self.columns.context.extents(intents, job)?,
+            let extents = match job.filter(|_| self.has_extents()) {
+                Some(job) => self.columns.context.extents(intents, job)?,
                 None => SetList::default(),
             };
             self.write_row_group(&mut file, rows, &extents)
                 .map_err(invalid)?;
         }
-        if self.n_written == self.concepts.len() {
+        if self.n_written == self.concepts.len() && self.mined.is_empty() {
             return file.into_inner().map_err(invalid);
         }
         let bytes = std::mem::take(file.inner_mut());
@@ -127,10 +133,13 @@ impl PartWriter {
     }
 
     fn next_rows(&self) -> Range<usize> {
+        if !self.has_extents() && self.concepts.intents.items().len() <= ROW_GROUP_ENTRIES {
+            return self.n_written..self.concepts.len();
+        }
         let (mut end, mut n_entries) = (self.n_written, 0);
         while end < self.concepts.len() && n_entries < ROW_GROUP_ENTRIES {
             n_entries += 1 + self.concepts.intents.get(end).len();
-            if self.columns.objects.is_some() {
+            if self.has_extents() {
                 n_entries += self.concepts.supports[end] as usize;
             }
             end += 1;
@@ -148,17 +157,14 @@ impl PartWriter {
         let mut group = file.next_row_group()?;
 
         let intents = self.concepts.intents.view().slice(rows.clone());
-        let (bytes, chunk) =
-            (self.encoder).encode(intents, &self.columns.attributes, &leaves[0])?;
+        let (bytes, chunk) = (self.encoder).lists(intents, &self.columns.attributes, &leaves[0])?;
         group.append_column(&bytes, chunk)?;
 
-        let mut column = group.next_column()?.expect("the schema has a support");
-        let supports = bytemuck::cast_slice(&self.concepts.supports[rows]);
-        (column.typed::<Int64Type>()).write_batch(supports, None, None)?;
-        column.close()?;
+        let (bytes, chunk) = (self.encoder).numbers(&self.concepts.supports[rows], &leaves[1])?;
+        group.append_column(&bytes, chunk)?;
 
         if let Some(objects) = &self.columns.objects {
-            let (bytes, chunk) = self.encoder.encode(extents.view(), objects, &leaves[2])?;
+            let (bytes, chunk) = self.encoder.lists(extents.view(), objects, &leaves[2])?;
             group.append_column(&bytes, chunk)?;
         }
         group.close()?;

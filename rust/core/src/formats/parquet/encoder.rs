@@ -1,4 +1,4 @@
-//! A Parquet column of lists of names, encoded straight from sets of indices.
+//! Parquet columns of lists of names and of supports, encoded straight from indices.
 //!
 //! A general writer hashes every name to find its place in the dictionary, which takes several
 //! times as long as mining it. Here the indices already are such places.
@@ -9,12 +9,11 @@ use parquet::column::page::{CompressedPage, Page, PageWriter};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::Result;
 use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
 use crate::context::Sets;
-
-const UNUSED: u32 = u32::MAX;
 
 /// The names along one side of a context.
 pub enum Labels {
@@ -60,29 +59,69 @@ impl Labels {
 
 #[derive(Default)]
 pub(super) struct Encoder {
-    /// Each name's place in the dictionary, which holds only the names that are used.
+    /// Each index's place in the dictionary plus one, or 0. Between uses, all are zero.
     codes: Vec<u32>,
     page: Vec<u8>,
 }
 
+/// A column chunk and its entry in the footer.
+type Encoded = (Bytes, ColumnCloseResult);
+
 impl Encoder {
-    /// A column chunk: one dictionary page and one data page.
-    pub fn encode(
+    pub fn lists(
         &mut self,
         sets: Sets<'_>,
         labels: &Labels,
         leaf: &ColumnDescPtr,
-    ) -> Result<(Bytes, ColumnCloseResult)> {
+    ) -> Result<Encoded> {
         self.page.clear();
         let n_levels = self.put_levels(sets);
         let used = self.put_codes(sets.items(), labels.len());
-        let names = labels.plain(&used);
+        self.chunk(
+            &labels.plain(&used),
+            used.len(),
+            (sets.len(), n_levels),
+            None,
+            leaf,
+        )
+    }
 
+    /// Some supports, which are few different numbers and no larger than an index.
+    pub fn numbers(&mut self, numbers: &[u64], leaf: &ColumnDescPtr) -> Result<Encoded> {
+        let numbers = Vec::from_iter(numbers.iter().map(|&number| number as u32));
+        let (least, most) = (numbers.iter()).fold((u32::MAX, 0), |(least, most), &number| {
+            (least.min(number), most.max(number))
+        });
+        self.page.clear();
+        let used = self.put_codes(&numbers, most as usize + 1);
+        let plain = Vec::from_iter(
+            used.iter()
+                .flat_map(|&number| i64::from(number).to_le_bytes()),
+        );
+        let range = Statistics::int64(Some(least.into()), Some(most.into()), None, Some(0), false);
+        self.chunk(
+            &plain,
+            used.len(),
+            (numbers.len(), numbers.len()),
+            Some(range),
+            leaf,
+        )
+    }
+
+    /// One dictionary page, and the data page that was just written.
+    fn chunk(
+        &self,
+        names: &[u8],
+        n_names: usize,
+        (n_rows, n_levels): (usize, usize),
+        statistics: Option<Statistics>,
+        leaf: &ColumnDescPtr,
+    ) -> Result<Encoded> {
         let mut chunk = TrackedWrite::new(Vec::new());
         let mut pages = SerializedPageWriter::new(&mut chunk);
         let dictionary = Page::DictionaryPage {
-            buf: compressed(&names)?,
-            num_values: used.len() as u32,
+            buf: compressed(names)?,
+            num_values: n_names as u32,
             encoding: Encoding::PLAIN,
             is_sorted: false,
         };
@@ -98,7 +137,7 @@ impl Encoder {
         let data = pages.write_page(CompressedPage::new(data, self.page.len()))?;
 
         let encodings = [Encoding::PLAIN, Encoding::RLE, Encoding::RLE_DICTIONARY];
-        let metadata = ColumnChunkMetaData::builder(leaf.clone())
+        let mut metadata = ColumnChunkMetaData::builder(leaf.clone())
             .set_compression(Compression::SNAPPY)
             .set_encodings(encodings.to_vec())
             .set_num_values(n_levels as i64)
@@ -107,12 +146,14 @@ impl Encoder {
                 (dictionary.uncompressed_size + data.uncompressed_size) as i64,
             )
             .set_dictionary_page_offset(Some(dictionary.offset as i64))
-            .set_data_page_offset(data.offset as i64)
-            .build()?;
+            .set_data_page_offset(data.offset as i64);
+        if let Some(statistics) = statistics {
+            metadata = metadata.set_statistics(statistics);
+        }
         let written = ColumnCloseResult {
             bytes_written: dictionary.bytes_written + data.bytes_written,
-            rows_written: sets.len() as u64,
-            metadata,
+            rows_written: n_rows as u64,
+            metadata: metadata.build()?,
             bloom_filter: None,
             column_index: None,
             offset_index: None,
@@ -147,27 +188,33 @@ impl Encoder {
     /// Writes each item's code in whole bytes, which Snappy can match from one list to the next.
     /// Returns the items of the dictionary.
     fn put_codes(&mut self, items: &[u32], n_labels: usize) -> Vec<u32> {
+        if n_labels <= 0x100 && items.len() >= 16 * n_labels {
+            put_packed::<1>(&mut self.page, items, |item| item);
+            return (0..n_labels as u32).collect();
+        }
         if self.codes.len() < n_labels {
-            self.codes.resize(n_labels, UNUSED);
+            // New zeros cost nothing until they are touched, and few of these are.
+            self.codes = vec![0; n_labels];
         }
         let (codes, mut used) = (&mut self.codes[..], Vec::new());
         for &item in items {
-            if codes[item as usize] == UNUSED {
-                codes[item as usize] = used.len() as u32;
+            if codes[item as usize] == 0 {
                 used.push(item);
+                codes[item as usize] = used.len() as u32;
             }
         }
+        let code = |item| codes[item as usize] - 1;
         match used.len() {
-            0..=0x100 => put_packed::<1>(&mut self.page, items, codes),
-            0x101..=0x1_0000 => put_packed::<2>(&mut self.page, items, codes),
-            _ => put_packed::<4>(&mut self.page, items, codes),
+            0..=0x100 => put_packed::<1>(&mut self.page, items, code),
+            0x101..=0x1_0000 => put_packed::<2>(&mut self.page, items, code),
+            _ => put_packed::<4>(&mut self.page, items, code),
         }
-        used.iter().for_each(|&item| codes[item as usize] = UNUSED);
+        used.iter().for_each(|&item| codes[item as usize] = 0);
         used
     }
 }
 
-fn put_packed<const WIDTH: usize>(page: &mut Vec<u8>, items: &[u32], codes: &[u32]) {
+fn put_packed<const WIDTH: usize>(page: &mut Vec<u8>, items: &[u32], code: impl Fn(u32) -> u32) {
     page.push(8 * WIDTH as u8);
     if items.is_empty() {
         return;
@@ -175,8 +222,13 @@ fn put_packed<const WIDTH: usize>(page: &mut Vec<u8>, items: &[u32], codes: &[u3
     page.extend(packed_run_header(items.len()));
     let start = page.len();
     page.resize(start + items.len().next_multiple_of(8) * WIDTH, 0);
-    for (slot, &item) in page[start..].chunks_exact_mut(WIDTH).zip(items) {
-        slot.copy_from_slice(&codes[item as usize].to_le_bytes()[..WIDTH]);
+    for (slot, &item) in page[start..]
+        .as_chunks_mut::<WIDTH>()
+        .0
+        .iter_mut()
+        .zip(items)
+    {
+        slot.copy_from_slice(&code(item).to_le_bytes()[..WIDTH]);
     }
 }
 
