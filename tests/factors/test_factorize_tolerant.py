@@ -213,3 +213,12 @@ def test_newer_and_damaged_state_is_refused(factors, change, message):
 def test_known_tables(name, n_factors, to_beat, data):
     context = fcars.read_context(data / f"large/{name}.dat.gz")
     assert n_wrong(tolerant(context, max_factors=n_factors), context.to_numpy()) <= to_beat
+
+
+@pytest.mark.parametrize("max_factors", [None, 12])
+@pytest.mark.parametrize("seed", range(3))
+def test_baskets_have_no_more_wrong_cells_than_under_grecond(seed, max_factors):
+    table = np.random.default_rng(seed).random((1500, 150)) < 0.6 / np.arange(1, 151) ** 0.7
+    found = fcars.factorize(table, method="tolerant", max_factors=max_factors)
+    exact = fcars.factorize(table, max_factors=len(found))
+    assert found.missed.nnz + found.extra.nnz <= exact.missed.nnz

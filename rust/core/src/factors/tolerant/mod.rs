@@ -6,11 +6,13 @@
 //!
 //! ```text
 //! for each price of an extra cell, falling to the user's:                        search.rs
+//!     drop the fragments of larger factors
 //!     while it pays, add the best of a few factors grown from random seeds
 //!     many times over:                                                           moves.rs
 //!         take out one or two factors, and grow others
 //!         alternate between the best rows and columns of each neighbour          model.rs
 //!         keep the result unless its loss is much higher
+//! if as many of GreConD's factors do better, improve those instead
 //! give each row the factors that fit it best                                     ../assign.rs
 //! ```
 //!

@@ -111,7 +111,7 @@ pub(super) struct Model<'a, U: Uncovered> {
     /// What each slot held before each change, oldest first.
     pub journal: Vec<Change<U>>,
     pub work: usize,
-    table: Table<'a>,
+    pub table: Table<'a>,
     covered: Cells,
     /// The description length of the factors, as an integer so that undoing a change is exact.
     length: i64,
@@ -161,6 +161,12 @@ impl<'a, U: Uncovered> Model<'a, U> {
             }
             _ => 0,
         }
+    }
+
+    /// The cost of the wrong cells.
+    pub fn cost(&self) -> i64 {
+        self.table.cells().ones as i64 * i64::from(self.costs.missed)
+            - self.covered.gain(self.costs)
     }
 
     pub fn n_missed(&self) -> u64 {

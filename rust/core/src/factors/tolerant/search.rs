@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::model::{Change, Model, Uncovered};
 use super::{Options, Rectangles, Table};
+use crate::factors::{Limits, grecond};
 use crate::{Job, Result};
 
 /// For each stage, by what fraction an extra cell costs more, and its share of the effort in 100.
@@ -38,27 +39,49 @@ pub(super) fn search<U: Uncovered>(
     options: &Options,
     job: &Job,
 ) -> Result<Rectangles> {
-    let copy = |_| Ok(Model::new(uncovered()?, table, options));
-    let mut search = Search {
-        copies: (0..job.n_threads().min(MOST_COPIES))
-            .map(copy)
-            .collect::<Result<_>>()?,
-        n_drawn: 0,
-        job,
-    };
-    let n_ones = table.cells().ones as usize;
+    let mut search = Search::new(table, &uncovered, options, job)?;
     for ((more, less), share) in STAGES {
         for model in &mut search.copies {
             model.costs = options.costs.stricter(more, less);
         }
         search.refit()?;
+        search.drop_fragments()?;
         search.add_greedily()?;
-        let n_factors = search.copies[0].used_slots().count().max(2);
-        let steps = (STEPS_PER_ONE * (n_ones + SPARE_ONES)).saturating_mul(n_factors);
-        let steps = steps.min(MOST_STEPS + 10 * STEPS_PER_ONE * n_ones);
-        search.improve(MOVES * n_factors * share / 100, steps / 100 * share)?;
+        search.improve(share)?;
     }
     search.refit()?;
+    search.drop_fragments()?;
+    let (found, cost) = (search.copies[0].rectangles()?, search.copies[0].cost());
+    drop(search);
+    let (n_columns, n_found) = (table.shape().1, found.intents.len());
+    let n_factors = options.n_factors.unwrap_or(n_found);
+    if options.max_attributes < n_columns || options.max_factors_per_object < n_factors {
+        return Ok(found);
+    }
+
+    // Where a table has few blocks, as baskets have, the greedy exact cover is the better start.
+    let limits = Limits {
+        max_factors: n_factors,
+        ..Limits::NONE
+    };
+    let exact = grecond(table.ones, limits, job)?;
+    let n_missed = table.cells().ones - exact.n_covered();
+    if cost <= n_missed as i64 * i64::from(options.costs.missed) {
+        return Ok(found);
+    }
+    let options = Options {
+        n_factors: Some(n_factors),
+        ..*options
+    };
+    let mut search = Search::new(table, &uncovered, &options, job)?;
+    let extents = table.ones.extents(exact.intents.view(), job)?;
+    for (slot, (rows, columns)) in (0..).zip(extents.iter().zip(exact.intents.iter())) {
+        job.check()?;
+        let rows = search.copies[0].uncovered.pack(rows);
+        search.apply(&[(slot, Model::<U>::rectangle(rows, columns.to_vec()))]);
+    }
+    search.refit()?;
+    search.improve(STAGES[0].1)?;
     search.copies[0].rectangles()
 }
 
@@ -66,10 +89,27 @@ struct Search<'a, U: Uncovered> {
     copies: Vec<Model<'a, U>>,
     /// Each seed and each move has a number, from which its random choices follow.
     n_drawn: u64,
+    n_ones: usize,
     job: &'a Job,
 }
 
-impl<U: Uncovered> Search<'_, U> {
+impl<'a, U: Uncovered> Search<'a, U> {
+    fn new(
+        table: Table<'a>,
+        uncovered: impl Fn() -> Result<U>,
+        options: &'a Options,
+        job: &'a Job,
+    ) -> Result<Self> {
+        let copy = |_| Ok(Model::new(uncovered()?, table, options));
+        let copies = (0..job.n_threads().min(MOST_COPIES)).map(copy);
+        Ok(Self {
+            copies: copies.collect::<Result<_>>()?,
+            n_drawn: 0,
+            n_ones: table.cells().ones as usize,
+            job,
+        })
+    }
+
     fn apply(&mut self, changes: &[Change<U>]) {
         self.copies.par_iter_mut().for_each(|model| {
             for (slot, factor) in changes {
@@ -82,6 +122,10 @@ impl<U: Uncovered> Search<'_, U> {
     fn refit(&mut self) -> Result<()> {
         (self.copies.par_iter_mut())
             .try_for_each(|model| model.refit(model.used_slots().collect(), self.job))
+    }
+
+    fn drop_fragments(&mut self) -> Result<()> {
+        (self.copies.par_iter_mut()).try_for_each(|model| model.drop_fragments(self.job))
     }
 
     /// Adds the best of a few new factors, for as long as that lowers the loss.
@@ -126,8 +170,12 @@ impl<U: Uncovered> Search<'_, U> {
     /// Threshold accepting (Dueck and Scheuer 1990): a move is taken unless it adds more than a
     /// slack, which falls to zero. Threads try the next moves at once and the first that passes is
     /// taken, just as one thread would take it. Ends on the best factors that it met.
-    fn improve(&mut self, n_moves: usize, budget: usize) -> Result<()> {
+    fn improve(&mut self, share: usize) -> Result<()> {
         let model = &self.copies[0];
+        let n_factors = model.used_slots().count().max(2);
+        let steps = (STEPS_PER_ONE * (self.n_ones + SPARE_ONES)).saturating_mul(n_factors);
+        let steps = steps.min(MOST_STEPS + 10 * STEPS_PER_ONE * self.n_ones);
+        let (n_moves, budget) = (MOVES * n_factors * share / 100, steps / 100 * share);
         let (mut loss, mut best) = (model.loss(), (model.loss(), model.slots.factors.clone()));
         // A description length is mostly noise, and no measure of what a factor is worth.
         let slack = model.options.n_factors.map_or(0.0, |_| {
