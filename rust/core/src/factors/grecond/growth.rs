@@ -62,6 +62,13 @@ struct Path<Extent> {
     concepts: Vec<Rectangle<Extent>>,
     /// Whether no step improves on the last.
     is_complete: bool,
+    /// The uncovered ones in the whole columns of the last concept, when the path was put aside.
+    n_uncovered_in_columns: u64,
+}
+
+fn uncovered_in_columns(columns: &[u32], uncovered: &impl Uncovered) -> u64 {
+    let counts = columns.iter().map(|&c| uncovered.uncovered_in_column(c));
+    counts.sum()
 }
 
 impl<Extent> Path<Extent> {
@@ -76,8 +83,14 @@ impl<Extent> Path<Extent> {
             return Self {
                 concepts: vec![roots.concept(column, gain, uncovered)],
                 is_complete: false,
+                n_uncovered_in_columns: u64::MAX,
             };
         };
+        // The last intent holds all the others. If no factor has touched it, no gain has changed.
+        let last = &path.concepts[path.concepts.len() - 1].intent;
+        if path.n_uncovered_in_columns == uncovered_in_columns(last, uncovered) {
+            return path;
+        }
         let (root, steps) = (&path.concepts[0], &path.concepts[1..]);
         let n_valid = (steps.iter())
             .take_while(|step| uncovered.uncovered_in(&step.extent, &step.intent) == step.gain)
@@ -183,6 +196,8 @@ impl<'a, R: Uncovered, C: Criterion> Grower<'a, R, C> {
         while !path.is_complete && path.n_steps() < MOST_STEPS {
             self.step(path, uncovered, n_uncovered)?;
         }
+        let last = &path.concepts[path.concepts.len() - 1].intent;
+        path.n_uncovered_in_columns = uncovered_in_columns(last, uncovered);
         Ok(path.n_steps() - n_before)
     }
 

@@ -311,26 +311,37 @@ impl Uncovered for Sparse<'_> {
     }
 
     fn cover(&mut self, extent: &Vec<u32>, intent: &[u32]) {
+        let (mut whole_width, mut partial) = (0, Vec::new());
         for &column in intent {
             let index = column as usize;
-            let (width, uncovered) = (self.widths[index], &mut self.uncovered_by_column[index]);
+            let uncovered = &mut self.uncovered_by_column[index];
             // Most factors of a thin table take a whole column, and then no cell needs finding.
             let is_untouched = *uncovered == self.ones_by_column[index];
             if is_untouched && extent.len() == self.columns.get(index).len() {
-                (self.widths[index], *uncovered) = (0, 0);
-                for &row in extent {
-                    self.uncovered_by_row[row as usize] -= width;
-                }
+                whole_width += std::mem::take(&mut self.widths[index]);
+                *uncovered = 0;
             } else if *uncovered > 0 {
-                for &row in extent {
+                partial.push(column);
+            }
+        }
+        // This runs on one thread, so each row is fetched once, and early.
+        for rows in extent.chunks(BATCH) {
+            if !partial.is_empty() {
+                self.fetch(rows);
+            }
+            for &row in rows {
+                let mut n_covered = whole_width;
+                for &column in &partial {
                     let Row { start, len, weight } = self.rows[row as usize];
                     let cells = &mut self.cells[start..][..len as usize];
                     let cell = &mut cells[position(cells, column)];
-                    let covered = u32::from(cell.is_uncovered()) * width;
+                    let covered = u32::from(cell.is_uncovered()) * self.widths[column as usize];
                     cell.0 &= !1;
-                    self.uncovered_by_row[row as usize] -= covered;
-                    *uncovered -= u64::from(covered) * u64::from(weight);
+                    n_covered += covered;
+                    self.uncovered_by_column[column as usize] -=
+                        u64::from(covered) * u64::from(weight);
                 }
+                self.uncovered_by_row[row as usize] -= n_covered;
             }
         }
     }
