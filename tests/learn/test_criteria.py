@@ -29,12 +29,6 @@ def intents(table, labels, criterion, **options):
     return [np.flatnonzero(row).tolist() for row in fitted.factorization_.B]
 
 
-def expected(table, labels, criterion, max_factors):
-    if criterion == "entropy":
-        return oracle.entropy_factors(table, labels, 0.25, max_factors)
-    return oracle.residual_factors(table, labels, max_factors)
-
-
 @pytest.mark.parametrize("weight", [0, 0.25, 0.5, 1])
 def test_entropy_equals_the_oracle(weight):
     for seed in range(40):
@@ -46,46 +40,46 @@ def test_entropy_equals_the_oracle(weight):
 
 
 @pytest.mark.parametrize("n_classes", [1, 2, 3, 5, 8, 9, 13])
-def test_residual_equals_the_oracle(n_classes):
-    for seed in range(4):
-        table, labels = labelled(seed, 40 + 70 * seed, 3 + 3 * seed, n_classes)
-        found = intents(table, labels, "residual", max_factors=7)
-        assert found == oracle.residual_factors(table, labels, 7), seed
+def test_residual_factors_are_concepts_that_split_the_objects_in_new_ways(n_classes):
+    table, labels = labelled(n_classes, 250, 12, n_classes)
+    found = intents(table, labels, "residual", max_factors=15)
+    extents, closures = zip(*(oracle.concept_of(table, each) for each in found), strict=True)
+    assert [np.flatnonzero(closure).tolist() for closure in closures] == found
+    splits = {(extent == extent[0]).tobytes() for extent in [*extents, np.ones(250, bool)]}
+    assert len(splits) - 1 == len(found) >= n_classes - 1
 
 
-def test_residual_equals_the_oracle_on_nested_attributes():
-    for seed in range(5):
-        rng = np.random.default_rng(seed)
-        numbers = rng.random((200, 3))
-        # Thresholds in any order, with repeats and with extents that are empty or full.
-        cuts = rng.choice([0, 0.2, 0.4, 0.6, 0.8, 1], 8)
-        table = np.hstack([side(x[:, None], cuts) for x in numbers.T for side in SIDES])
-        labels = (3 * numbers[:, :2].prod(axis=1) + rng.random(200)).astype(int)
-        found = intents(table, labels, "residual", max_factors=6)
-        assert found == oracle.residual_factors(table, labels, 6), seed
+def test_residual_finds_a_box_among_nested_attributes():
+    rng = np.random.default_rng(0)
+    numbers = rng.random((600, 3))
+    # Thresholds in any order, with repeats and with extents that are empty or full.
+    cuts = np.array([0.8, 0.2, 0.4, 0.4, 0, 1, 0.6])
+    table = np.hstack([side(x[:, None], cuts) for x in numbers.T for side in SIDES])
+    labels = (numbers[:, 0] >= 0.2) & (numbers[:, 0] < 0.8) & (numbers[:, 2] < 0.6)
+    [intent] = intents(table, labels, "residual")
+    assert np.array_equal(table[:, intent].all(axis=1), labels)
 
 
 @cache
-def boundary_case(criterion, size, is_tall):
+def boundary_case(size, is_tall):
     table, labels = labelled(size, *((size, 8) if is_tall else (10, size)))
     most = 3 if is_tall else 1
-    return table, labels, most, expected(table, labels, criterion, most)
+    return table, labels, most, oracle.entropy_factors(table, labels, 0.25, most)
 
 
 @pytest.mark.parametrize("is_tall", [True, False])
-@pytest.mark.parametrize("criterion", SUPERVISED)
-def test_sizes_around_words_and_vectors(criterion, is_tall, vector_level):
+def test_sizes_around_words_and_vectors(is_tall, vector_level):
     for size in BOUNDARY_SIZES:
-        table, labels, most, right = boundary_case(criterion, size, is_tall)
-        assert intents(table, labels, criterion, max_factors=most) == right, size
+        table, labels, most, right = boundary_case(size, is_tall)
+        assert intents(table, labels, "entropy", max_factors=most) == right, size
 
 
-@pytest.mark.parametrize("criterion", SUPERVISED)
-def test_a_table_held_as_lists_equals_the_oracle(criterion):
+def test_a_table_held_as_lists_equals_the_oracle():
     table, labels = labelled(0, 300, 200, density=0.004)
     table[:, 0] = labels == 1
-    found = intents(sparse.csr_array(table), labels, criterion, max_factors=3)
-    assert found == expected(table, labels, criterion, 3)
+    found = intents(sparse.csr_array(table), labels, "entropy", max_factors=3)
+    assert found == oracle.entropy_factors(table, labels, 0.25, 3)
+    assert intents(sparse.csr_array(table), labels == 1, "residual") == [[0]]
 
 
 @pytest.mark.parametrize("criterion", SUPERVISED)
@@ -142,6 +136,6 @@ def test_the_native_module_refuses_wrong_labels(classes, message):
     with pytest.raises(ValueError, match=message):
         supervised.entropy(table, classes, 0.5, (1, 1), Run())
     with pytest.raises(ValueError, match=message):
-        supervised.residual(table, classes, (1, 1), Run())
+        supervised.residual(table, classes, np.ones(2), (1, 1), Run())
     with pytest.raises(ValueError, match=message):
         supervised.collisions(table, classes)

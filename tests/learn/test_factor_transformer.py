@@ -141,7 +141,7 @@ def test_any_scaler_can_be_used():
         ({"criterion": "gini"}, MAMMAL, "criterion must be"),
         ({"mode": "both"}, MAMMAL, "mode must be"),
         ({"cover_weight": 2}, MAMMAL, "cover_weight must be"),
-        ({"criterion": "entropy", "coverage": 95}, MAMMAL, "coverage is a share"),
+        ({"criterion": "entropy", "coverage": 95}, MAMMAL, "coverage must be"),
         ({"criterion": "residual", "max_factors": -1}, MAMMAL, "max_factors must be"),
         ({"scaler": "nominal"}, MAMMAL, "scaler must be"),
         ({"scaler": None}, MAMMAL, "object 0 and attribute 'body_temp' is 'warm'"),

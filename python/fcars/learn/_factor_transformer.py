@@ -209,7 +209,7 @@ class FactorTransformer(TransformerMixin, StoredEstimator):  # type: ignore[misc
             if self.criterion == "entropy":
                 found = supervised.entropy(table, classes, weight, limits, run)
             else:
-                found = supervised.residual(table, classes, limits, run)
+                found = supervised.residual(table, classes, np.ones(len(classes)), limits, run)
         factorization = Factorization(context, found)
         if is_unlimited and not is_wide and len(factorization) > _MANY_FACTORS:
             _advise_a_limit(f"found {len(factorization):,} factors")

@@ -29,13 +29,15 @@ fn entropy<'py>(
 fn residual<'py>(
     table: &CoreContext,
     classes: PyReadonlyArray1<'py, i32>,
+    weights: PyReadonlyArray1<'py, f64>,
     limits: LimitsIn,
     run: JobOptions,
 ) -> PyResult<FactorsOut<'py>> {
     let py = classes.py();
     let labels = Labels::new(indices(&classes)?, &table.0).or_raise()?;
+    let weights = weights.as_slice()?;
     let factors = run.execute(py, |job| {
-        residual_factors(&table.0, labels, limits.into(), job)
+        residual_factors(&table.0, labels, weights, limits.into(), job)
     })?;
     Ok(factors_out(py, factors))
 }

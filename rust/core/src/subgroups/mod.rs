@@ -2,7 +2,6 @@
 
 mod discovery;
 mod exact;
-pub(crate) mod greedy;
 mod quality;
 mod selection;
 

@@ -1,12 +1,12 @@
 //! A multinomial logistic model of the classes on the factors chosen so far.
 //!
-//! It is fitted by Böhning's (1992) steps, which replace the Hessian by the bound `½ FᵀF` for the
-//! table of factors `F`. The bound is the same for every class and step, so its Cholesky factor
+//! It is fitted by Böhning's (1992) steps, which replace the Hessian by the bound `½ FᵀWF` for the
+//! table of factors `F` and the objects' weights `W`. The bound is the same for every class and step, so its Cholesky factor
 //! only gains a row with each new factor.
 
 use crate::cholesky::{Cholesky, add_scaled};
 use crate::factors::Labels;
-use crate::{Job, Result, SetList, bits, memory};
+use crate::{Job, Result, SetList, memory};
 
 const WHAT: &str = "the model of the classes";
 /// The ridge penalty on a factor's weights.
@@ -16,6 +16,7 @@ const STEPS: usize = 3;
 
 pub(super) struct Model<'a> {
     labels: Labels<'a>,
+    object_weights: &'a [f64],
     /// All objects, for the intercept, and then each factor's extent.
     extents: SetList,
     /// One row of class weights for each extent.
@@ -29,18 +30,23 @@ pub(super) struct Model<'a> {
 
 impl<'a> Model<'a> {
     /// The model that knows only how common each class is.
-    pub fn new(labels: Labels<'a>) -> Result<Self> {
+    pub fn new(labels: Labels<'a>, object_weights: &'a [f64]) -> Result<Self> {
         let (n_objects, n_classes) = (labels.classes.len(), labels.n_classes);
-        let sizes = labels.class_sizes().into_iter();
+        // Not quite 0, so that a class with no object has a finite logit.
+        let mut sizes = vec![f64::MIN_POSITIVE; n_classes];
+        for (&class, weight) in labels.classes.iter().zip(object_weights) {
+            sizes[class as usize] += weight;
+        }
         let mut model = Self {
             labels,
+            object_weights,
             extents: SetList::default(),
-            weights: sizes.map(|size| (size as f64).ln()).collect(),
+            weights: sizes.iter().copied().map(libm::log).collect(),
             logits: memory::zeroed(n_objects.saturating_mul(n_classes), WHAT)?,
             residuals: memory::zeroed(n_objects.saturating_mul(n_classes), WHAT)?,
             cholesky: Cholesky::default(),
         };
-        model.cholesky.push(&[n_objects as f64 / 2.0])?;
+        model.cholesky.push(&[sizes.iter().sum::<f64>() / 2.0])?;
         model.extents.push(&Vec::from_iter(0..n_objects as u32))?;
         for logits in model.logits.chunks_exact_mut(n_classes) {
             logits.copy_from_slice(&model.weights);
@@ -69,15 +75,13 @@ impl<'a> Model<'a> {
     }
 
     fn extend_cholesky(&mut self, extent: &[u32]) -> Result<()> {
-        let mut members = vec![0; bits::words_for(self.labels.classes.len())];
+        let mut halves: Vec<f64> = memory::zeroed(self.object_weights.len(), WHAT)?;
         for &object in extent {
-            bits::insert(&mut members, object as usize);
+            halves[object as usize] = self.object_weights[object as usize] / 2.0;
         }
-        let is_member = |object: &&u32| bits::contains(&members, **object as usize);
-        let mut row: Vec<f64> = (self.extents.iter())
-            .map(|earlier| earlier.iter().filter(is_member).count() as f64 / 2.0)
-            .collect();
-        row.push(extent.len() as f64 / 2.0 + RIDGE);
+        let shared = |objects: &[u32]| objects.iter().map(|&at| halves[at as usize]).sum::<f64>();
+        let mut row: Vec<f64> = self.extents.iter().map(shared).collect();
+        row.push(shared(extent) + RIDGE);
         self.cholesky.push(&row)
     }
 
@@ -88,7 +92,8 @@ impl<'a> Model<'a> {
         for (gradient, extent) in change.chunks_exact_mut(n_classes).zip(self.extents.iter()) {
             job.check()?;
             for &object in extent {
-                add_scaled(gradient, self.residuals(object as usize), 1.0);
+                let weight = self.object_weights[object as usize];
+                add_scaled(gradient, self.residuals(object as usize), weight);
             }
         }
         self.cholesky.solve(&mut change, n_classes);

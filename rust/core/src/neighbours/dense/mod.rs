@@ -4,6 +4,9 @@
 //! The walk works in single precision and yields a [`Shortlist`]. Only objects that rounding could
 //! have put out of order are then compared in double precision, so the result is that of a plain
 //! sort of all distances, on every processor and in any batch.
+//!
+//! scipy's `cKDTree`, which breaks ties as it likes, takes 3 to 5 times as long on the six
+//! dimensions of the default, and 20 times on twenty (`benchmarks/rmcs_speed.py tree`).
 
 mod filter;
 mod shortlist;
