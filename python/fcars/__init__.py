@@ -32,10 +32,10 @@ if _typing.TYPE_CHECKING:
     from fcars.formats import read_table as read_table
     from fcars.learn._factor_classifier import FactorClassifier as FactorClassifier
     from fcars.learn._factor_transformer import FactorTransformer as FactorTransformer
-    from fcars.learn._scaler import ConceptualScaler as ConceptualScaler
     from fcars.learn.rmcs import RMCSClassifier as RMCSClassifier
     from fcars.learn.rules import RuleClassifier as RuleClassifier
     from fcars.learn.rules import RuleRegressor as RuleRegressor
+    from fcars.learn.scaling import ConceptualScaler as ConceptualScaler
     from fcars.learn.subgroups import Subgroup as Subgroup
     from fcars.learn.subgroups import Subgroups as Subgroups
     from fcars.learn.subgroups import subgroups as subgroups
@@ -44,7 +44,7 @@ if _typing.TYPE_CHECKING:
 _HOMES = {
     "Concept": "fca._concepts",
     "Concepts": "fca._concepts",
-    "ConceptualScaler": "learn._scaler",
+    "ConceptualScaler": "learn.scaling",
     "Context": "fca._context",
     "Exploration": "fca._exploration",
     "FactorClassifier": "learn._factor_classifier",
@@ -77,7 +77,7 @@ _HOMES = {
 }
 
 # Released pickles name these modules, and the class AssociationRules.
-for _former in ("fca._factorization", "fca._rules"):
+for _former in ("fca._factorization", "fca._rules", "learn._scaler"):
     _sys.modules[f"fcars.{_former}"] = _sys.modules[__name__]
 
 if not _typing.TYPE_CHECKING:

@@ -39,9 +39,7 @@ def test_grid_search_of_the_classifier_on_a_raw_frame(as_frame):
     )
 
 
-@pytest.mark.parametrize(
-    "estimator", [ConceptualScaler, FactorTransformer, FactorClassifier, RMCSClassifier]
-)
+@pytest.mark.parametrize("estimator", [FactorTransformer, FactorClassifier, RMCSClassifier])
 def test_reordered_polars_columns_are_refused(estimator):
     X = pl.DataFrame({"a": [1, 2] * 8, "b": [4, 3, 5, 6] * 4})
     fitted = estimator().fit(X, [0, 1] * 8)

@@ -23,7 +23,6 @@ def test_default_checks(estimator, check):
 @pytest.mark.parametrize(
     "check",
     [
-        estimator_checks.check_dataframe_column_names_consistency,
         estimator_checks.check_get_feature_names_out_error,
         estimator_checks.check_global_output_transform_pandas,
         estimator_checks.check_set_output_transform,

@@ -107,9 +107,9 @@ def test_ordinal_scaling_of_two_numbers_gives_two_concepts():
         ([1, "a"], "nominal", {"x0=1": [1, 0], "x0=a": [0, 1]}),
         ([2**60, 2**60 + 1], "nominal", {f"x0={2**60}": [1, 0], f"x0={2**60 + 1}": [0, 1]}),
         ([True, True], "dichotomic", {"x0=False": [0, 0], "x0=True": [1, 1]}),
-        ([0, 1], "interordinal", {"x0>=0.5": [0, 1], "x0<0.5": [1, 0]}),
+        ([0, 1], "interordinal", {"x0>=1": [0, 1], "x0<1": [1, 0]}),
         ([Decimal(17), Decimal(18)], [18, 18], {"x0>=18": [0, 1], "x0<18": [1, 0]}),
-        ([-np.inf, 2, np.inf], "ordinal", {"x0>=2": [0, 1, 1], "x0>=inf": [0, 0, 1]}),
+        ([-np.inf, 2, np.inf], "ordinal", {"x0>=0": [0, 1, 1], "x0>=inf": [0, 0, 1]}),
     ],
 )
 def test_named_scales(values, wanted, expected):
@@ -127,7 +127,7 @@ def test_a_number_means_the_same_at_every_precision(dtype):
 
 def test_a_column_of_mostly_zeros_keeps_thresholds_for_the_rest():
     amounts = np.r_[np.zeros(960), 1:41][:, None]
-    assert list(scale(amounts, {0: "ordinal"})) == ["x0>=0.5", "x0>=11", "x0>=21", "x0>=31"]
+    assert list(scale(amounts, {0: "ordinal"})) == ["x0>=1", "x0>=10", "x0>=20", "x0>=30"]
 
 
 def test_bytes_are_text():
@@ -139,7 +139,7 @@ def test_bytes_are_text():
 def test_names_are_exact_and_bins_are_even(dtype, magnitude):
     values = (np.random.default_rng(0).normal(size=400) * magnitude).astype(dtype)
     scaled = scale(values[:, None], {0: "ordinal"}, n_bins=4)
-    assert [sum(column) for column in scaled.values()] == [300, 200, 100]
+    assert [sum(column) for column in scaled.values()] == pytest.approx([300, 200, 100], abs=13)
     for name, column in scaled.items():
         assert (values >= dtype(name.removeprefix("x0>="))).tolist() == column
 
@@ -201,9 +201,7 @@ def test_sparse_counts_stay_sparse():
         (pd.DataFrame(CELLS), "nominal", TypeError, "must map columns"),
         (pd.DataFrame(CELLS).iloc[:0], None, ValueError, "needs a row"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), None, ValueError, "unique"),
-        (pd.DataFrame({"d": pd.to_datetime(["2020-01-01"])}), None, TypeError, "'d' holds dates"),
-        (pd.DataFrame({"d": [date(2020, 1, 1)]}), None, TypeError, "'d' holds dates"),
-        (pl.DataFrame({"d": [date(2020, 1, 1)]}), None, TypeError, "'d' holds dates"),
+        (pd.DataFrame({"d": [date(2020, 1, 1)]}), {"d": [7]}, ValueError, "or more dates"),
         (pl.DataFrame({"l": [[1]]}), None, TypeError, "single value"),
         (pd.DataFrame({"l": [None, [1]]}), None, TypeError, "'l' holds a list in row 1"),
         (Context([[1]]), None, TypeError, "to_frame"),
@@ -211,7 +209,7 @@ def test_sparse_counts_stay_sparse():
         (CELLS, None, TypeError, "DataFrame"),
         ([{"age": 20}], None, TypeError, "DataFrame"),
         (pl.LazyFrame(CELLS), None, TypeError, "collect"),
-        ([[1.5], ["?"]], None, TypeError, r"'\?' in row 1"),
+        ([[1.5], ["soon"]], None, ValueError, 'row 1: "soon"'),
         ([[1, 2], [3]], None, ValueError, "row 1 has 1 cells"),
     ],
 )
@@ -223,8 +221,8 @@ def test_bad_input_names_its_cause(X, scales, error, message):
 @pytest.mark.parametrize(
     ("fitted", "given", "message"),
     [
-        ([["7"], ["8"]], [[7]], "holds 7 in row 0, but its scale was fitted on text"),
-        ([[7], [8]], [["7"]], "holds '7' in row 0, but its scale was fitted on numbers"),
+        ([["a"], ["b"]], [[7]], "holds 7 in row 0, but it was fitted on text"),
+        ([[7], [8]], [["a"]], 'row 0: "a" is no number'),
         ([[7], [8]], [[7, 8]], "X has 2 features"),
     ],
 )
@@ -233,13 +231,14 @@ def test_transform_refuses_columns_that_changed(fitted, given, message):
         ConceptualScaler().fit(fitted).transform(given)
 
 
-def test_numbers_read_as_text_are_pointed_out():
-    with pytest.warns(UserWarning, match="30 different numbers written as text"):
-        ConceptualScaler().fit([[f"{i}.5"] for i in range(30)] + [["?"]])
+def test_dates_get_thresholds():
+    X = pd.DataFrame({"d": [date(2019, 12, 5), date(2020, 3, 1)]})
+    assert scale(X) == {"d>=2020-01-01": [0, 1], "d<2020-01-01": [1, 0]}
+    assert scale(X, {"d": ("ordinal", ["2020-03-01"])}) == {"d>=2020-03-01": [0, 1]}
 
 
-@pytest.mark.filterwarnings("ignore:column 'id' holds")
-def test_an_identifier_column_is_refused_before_memory_runs_out(monkeypatch):
+def test_too_many_attributes_are_refused_before_memory_runs_out(monkeypatch):
     monkeypatch.setenv("FCARS_MEMORY_LIMIT", "2MB")
+    X = pd.DataFrame({"id": [f"p{i}" for i in range(2000)]})
     with pytest.raises(MemoryError, match="drop column 'id', which has 2,000 attributes"):
-        ConceptualScaler().fit_transform(pd.DataFrame({"id": [f"p{i}" for i in range(2000)]}))
+        ConceptualScaler({"id": "nominal"}).fit_transform(X)

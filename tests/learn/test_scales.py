@@ -12,7 +12,6 @@ from scipy import sparse
 from sklearn.base import clone
 
 from fcars import ConceptualScaler, Context
-from fcars.learn import _scales
 from tests.support import FIXTURES
 
 SIZES = ["S", "M", "L", "XL"]
@@ -42,10 +41,10 @@ CASES = [
     (["blue", "red", None, "orange"], COLOURS, {"x:warm": [1, 3], "x:primary": [0, 1]}),
     ([2**53, 2**53 + 1], None, {f"x>={2**53 + 1}": [1], f"x<{2**53 + 1}": [0]}),
     ([2**64 - 2, 2**64 - 1], "ordinal", {f"x>={2**64 - 1}": [1]}),
-    ([-(2**62) - 1, -(2**62)], "ordinal", {f"x>={float(-(2**62))}": [1]}),
+    ([-(2**62) - 1, -(2**62)], "ordinal", {f"x>={-(2**62)}": [1]}),
     ([2**53, 2**53 + 1], ("ordinal", [2**53 + 1]), {f"x>={2**53 + 1}": [1]}),
     ([2.0**53, 2.0**53 + 2], ("ordinal", [2**53 + 1]), {f"x>={2**53 + 1}": [1]}),
-    ([10**18, 3 * 10**18], "ordinal", {"x>=2e+18": [1]}),
+    ([10**18, 3 * 10**18], "ordinal", {f"x>={3 * 10**18}": [1]}),
 ]
 
 
@@ -55,18 +54,13 @@ def test_each_scale_gives_its_attributes(values, scale, expected):
 
 
 @pytest.mark.parametrize(("values", "scale", "expected"), CASES)
-def test_conditions_and_steps_agree_with_the_crosses(values, scale, expected):
-    (fitted,) = ConceptualScaler({0: scale}).fit([[value] for value in values])._fitted_scales
-    tests = {"=": lambda x, v: x == v, ">=": lambda x, v: x >= v, "<": lambda x, v: x < v}
-    tests["in"] = lambda x, v: x in v
-    rows = [
-        [row for row, x in enumerate(values) if x is not None and tests[relation](x, value)]
-        for relation, value in _scales.conditions(fitted)
-    ]
-    assert rows == list(expected.values())
-    steps = _scales.stricter_steps(fitted)
-    assert len(steps) == len(rows)
-    assert all(set(rows[at + step]) <= set(rows[at]) for at, step in enumerate(steps))
+def test_a_stricter_attribute_has_fewer_rows(values, scale, expected):
+    stricter = (
+        ConceptualScaler({0: scale}).fit([[value] for value in values])._stricter_attributes()
+    )
+    rows = [*map(set, expected.values())]
+    assert len(stricter) == len(rows)
+    assert all(rows[other] <= rows[at] for at, other in enumerate(stricter) if other >= 0)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +75,7 @@ def test_the_zeros_of_a_sparse_matrix_are_values(scale):
 @pytest.mark.parametrize(
     ("values", "scale", "message"),
     [
-        (["S", "m"], SIZES, "holds 'm', which its scale does not list"),
+        (["S", "XS"], SIZES, "holds 'XS', which its scale does not list"),
         (["green"], COLOURS, "holds 'green', which its scale does not list"),
         (["S"], ["S", "M", "S"], "each category once"),
         ([1], ("odrinal", [1]), "unknown scale 'odrinal'"),
@@ -133,12 +127,11 @@ def test_an_arrow_categorical_is_like_any_other(ordered, tmp_path):
 
 
 @pytest.mark.parametrize("dtype", [object, "category"])
-def test_a_column_of_identifiers_brings_a_warning(dtype):
+def test_identifiers_are_left_out_unless_they_are_given_a_scale(dtype):
     ids = pd.DataFrame({"id": [f"user{i}" for i in range(400)]}, dtype=dtype)
-    with pytest.warns(UserWarning, match="column 'id' holds 400 different values.*drop"):
-        ConceptualScaler().fit(ids)
-    ConceptualScaler({"id": "nominal"}).fit(ids)
-    ConceptualScaler().fit(pd.concat([ids] * 5))
+    assert ConceptualScaler().fit(ids).left_out_ == {"id": "an identifier"}
+    assert ConceptualScaler({"id": "nominal"}).fit_transform(ids).shape == (400, 400)
+    assert ConceptualScaler().fit(pd.concat([ids] * 5)).left_out_ == {}
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")

@@ -1,9 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from fcars._core.subgroups import CoreConditions
+from fcars._core.conditions import CoreConditions
 from fcars._native.running import Run
-from fcars.learn.rules._model import Settings
+from fcars.learn.rules._fitting import Settings
 
 __all__ = ["fit_rules"]
 

@@ -168,7 +168,7 @@ def labelled_input(command: Command) -> Command:
 def _scaled(source: Source, format: str | None) -> Context:
     table = with_calendar_numbers(_read_many_valued(source, format))
 
-    from fcars.learn._scaler import ConceptualScaler
+    from fcars.learn.scaling import ConceptualScaler
 
     scaler = ConceptualScaler()
     try:

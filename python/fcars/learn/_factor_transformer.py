@@ -23,9 +23,10 @@ from fcars.factors._factorize import checked_limits, factorize
 from fcars.fca._concepts import concept_record
 from fcars.fca._context import Context, table_of
 from fcars.learn._labels import classes_if_any, encode_labels, looks_like_quantity
-from fcars.learn._scaler import ConceptualScaler, distinct_names
 from fcars.learn._stored import StoredEstimator
+from fcars.learn._text import distinct_names
 from fcars.learn._validation import checked_table
+from fcars.learn.scaling import ConceptualScaler
 
 # Beyond either, an entropy search with no limit is seldom what the user meant.
 _MANY_ATTRIBUTES, _MANY_FACTORS = 200, 1000

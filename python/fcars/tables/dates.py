@@ -1,55 +1,55 @@
-"""The one policy for dates and times.
-
-A date is a point in time, and each use takes the view of it that keeps what it needs:
-text for equality, a calendar number for thresholds, and milliseconds for distances.
-Text is taken for a date only while a file is read, never in a table that a user built.
-"""
+"""Dates as numpy holds them. A date means its local time, in the column's own zone."""
 
 import re
-from collections.abc import Hashable
+from datetime import UTC, datetime, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-# The forms in which numpy, pandas and Python write a moment or a duration.
-_CLOCK = r"(?P<h>\d\d?)(?::(?P<m>\d\d)(?::(?P<s>\d\d)(?:\.(?P<part>\d+))?)?)?"
-_MOMENT = re.compile(rf"(?P<day>\d{{4}}(?:-\d\d){{0,2}})(?:[T ]{_CLOCK})?")
-_DURATION = re.compile(rf"(?:(?P<days>-?\d+) days?,? \+?)?{_CLOCK}")
-_SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
-_NANOSECONDS = {unit: 10**9 * seconds for unit, seconds in _SECONDS.items()}
-_NANOSECONDS |= {"milliseconds": 10**6, "microseconds": 10**3, "nanoseconds": 1}
+Moments = NDArray[np.datetime64]
+
+_OFFSET = re.compile(r"(?:UTC)?([-+]\d\d:\d\d)")
 
 
-def as_text(moments: NDArray[Any]) -> NDArray[np.object_]:
-    """Dates, times or durations as categories."""
-    return moments.astype(str).astype(object)
+def as_microseconds(moments: Any) -> Moments:
+    """The one unit, which reaches from the year 1 to 9999."""
+    return np.asarray(moments, "datetime64[us]")
 
 
-def is_date(text: str) -> bool:
-    """Whether `as_text` wrote this for a date, and not for a duration or a time of day."""
-    return _MOMENT.fullmatch(text[:10]) is not None
+def from_objects(moments: list[Any]) -> tuple[Moments, Moments | None, str | None]:
+    """The local times of Python's dates. If all have an offset, UTC and their one zone too."""
+    offsets = [at.utcoffset() if isinstance(at, datetime) else None for at in moments]
+    local = as_microseconds(
+        [at.replace(tzinfo=None) if isinstance(at, datetime) else at for at in moments]
+    )
+    if None in offsets:
+        return local, None, None
+    zones = {str(at.tzinfo) for at in moments}
+    utc = local - np.array(offsets, "timedelta64[us]")
+    return local, utc, zones.pop() if len(zones) == 1 else None
 
 
-def moment_key(text: str) -> Hashable:
-    """A key that is the same for every precision in which `as_text` may write one value.
+def time_zone(name: str) -> tzinfo:
+    """A zone from its name, or from an offset such as "UTC+01:00"."""
+    if offset := _OFFSET.fullmatch(name):
+        return datetime.strptime(offset[1], "%z").tzinfo or UTC
+    try:
+        return UTC if name == "UTC" else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError):
+        raise ValueError(f"the time zone {name!r} is unknown; use one like Europe/Oslo") from None
 
-    Fitted models hold the text, so it is the comparison that has to ignore the precision.
-    """
-    count, _, unit = text.partition(" ")
-    # numpy cuts a long duration's text short, and only nanoseconds lose their whole unit.
-    units = [size for name, size in _NANOSECONDS.items() if name.startswith(unit)]
-    if units and count.lstrip("-").isdecimal() and (unit or len(text) >= 20):
-        return int(count) * units[-1]
-    if not (match := _MOMENT.fullmatch(text) or _DURATION.fullmatch(text)):
-        return text
-    found = match.groupdict("0")
-    seconds = 3_600 * int(found["h"]) + 60 * int(found["m"]) + int(found["s"])
-    nanoseconds = 10**9 * seconds + int(found["part"].ljust(9, "0")[:9])
-    if "day" in found:
-        return (found["day"] + "-01-01")[:10], nanoseconds
-    return int(found["days"]) * _NANOSECONDS["days"] + nanoseconds
+
+def in_zone(utc: Moments, name: str) -> Moments:
+    """The local times of moments in UTC. Clocks change only on a quarter of an hour."""
+    zone = time_zone(name)
+    quarters, places = np.unique(utc.astype("datetime64[15m]"), return_inverse=True)
+    offsets = [
+        at and at.replace(tzinfo=UTC).astimezone(zone).utcoffset() for at in quarters.tolist()
+    ]
+    return as_microseconds(utc + np.array(offsets, "timedelta64[us]")[places])
 
 
 def as_calendar_numbers(column: Any) -> Any:

@@ -6,8 +6,8 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::Array;
+use crate::conditions::CoreConditions;
 use crate::runtime::{JobOptions, OrRaise};
-use crate::subgroups::CoreConditions;
 
 /// Each rule's conditions and support, and all weights.
 type ModelOut<'py> = (Vec<Vec<u32>>, Vec<usize>, Array<'py, f64>);
@@ -46,7 +46,7 @@ fn fit_rules<'py>(
         condition_cost: settings.condition_cost,
     };
     let model = run.execute(py, |job| {
-        boosting::fit_rules(&conditions.0, &targets, settings, job)
+        boosting::fit_rules(&conditions.0.conditions, &targets, settings, job)
     })?;
     Ok((model.rules, model.supports, model.weights.into_pyarray(py)))
 }

@@ -4,6 +4,7 @@ mod arrays;
 mod association;
 mod boosting;
 mod concepts;
+mod conditions;
 mod contexts;
 mod factors;
 mod formats;
@@ -25,6 +26,7 @@ fn _core(core: &Bound<'_, PyModule>) -> PyResult<()> {
         ("association", association::register),
         ("boosting", boosting::register),
         ("concepts", concepts::register),
+        ("conditions", conditions::register),
         ("contexts", contexts::register),
         ("factors", factors::register),
         ("formats", formats::register),

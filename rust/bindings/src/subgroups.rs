@@ -1,47 +1,11 @@
-//! Conditions, and the searches for conjunctions of them.
+//! The search for subgroups.
 
-use fcars_core::SetList;
-use fcars_core::conditions::{Condition, Conditions};
 use fcars_core::subgroups::{self, Quality, Request};
-use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 
-use crate::arrays::SetsIn;
 use crate::contexts::CoreContext;
-use crate::runtime::{JobOptions, OrRaise};
-
-#[pyclass(frozen, module = "fcars._core.subgroups")]
-pub struct CoreConditions(pub Conditions);
-
-#[pymethods]
-impl CoreConditions {
-    /// A row of `places` holds a chain, a first bin, an end, an extra bin or -1, and 1 to negate.
-    #[new]
-    fn new(
-        n_objects: usize,
-        bins: SetsIn<'_>,
-        places: PyReadonlyArray2<'_, isize>,
-    ) -> PyResult<Self> {
-        let mut objects = SetList::default();
-        objects.append(bins.checked(n_objects)?).or_raise()?;
-        let list = (places.as_slice()?.as_chunks().0.iter())
-            .map(|&[chain, start, end, extra, negated]| Condition {
-                chain: chain as usize,
-                bins: start as usize..end as usize,
-                extra_bin: extra.try_into().ok(),
-                is_negated: negated != 0,
-            })
-            .collect();
-        Conditions::new(n_objects, objects, list)
-            .map(Self)
-            .or_raise()
-    }
-
-    fn to_context(&self, py: Python<'_>, run: JobOptions) -> PyResult<CoreContext> {
-        run.execute(py, |job| self.0.to_context(job))
-            .map(CoreContext)
-    }
-}
+use crate::runtime::JobOptions;
 
 /// Python's `fcars.learn.subgroups._search.Request`.
 #[derive(FromPyObject)]
@@ -84,6 +48,5 @@ fn discover(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(discover, module)?)?;
-    module.add_class::<CoreConditions>()
+    module.add_function(wrap_pyfunction!(discover, module)?)
 }

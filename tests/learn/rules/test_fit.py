@@ -9,7 +9,6 @@ import scipy.sparse
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.datasets import load_wine
-from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -65,7 +64,7 @@ def test_the_weights_are_nearly_those_of_maximum_likelihood(kind):
     model, X, y = task(kind, n=20_000)
     plain = LinearRegression() if kind == "number" else LogisticRegression(C=1e6, tol=1e-8)
     plain.fit(model.fit(X, y).transform(X).astype(float), y)
-    assert model.coef_ == pytest.approx(plain.coef_, abs=0.04)
+    assert model.weights_ == pytest.approx(plain.coef_, abs=0.04)
     assert model.intercept_ == pytest.approx(plain.intercept_, abs=0.02)
 
 
@@ -107,7 +106,7 @@ def test_threads_and_vector_instructions_change_nothing(kind, vector_level):
     first, *others = (clone(model).set_params(n_jobs=n).fit(X, y) for n in THREADS)
     for other in others:
         assert other.rules_ == first.rules_
-        assert np.array_equal(other.coef_, first.coef_)
+        assert np.array_equal(other.weights_, first.weights_)
 
 
 def test_the_limits_hold():
@@ -154,8 +153,7 @@ def test_ctrl_c_leaves_no_half_model():
     model = RuleRegressor(max_rules=1).fit(X[:, :2], X[:, 0])
     model.set_params(max_rules=200, max_conditions=8, condition_cost=0)
     assert_interruptible(lambda: model.fit(X, X.sum(axis=1)))
-    with pytest.raises(NotFittedError):
-        model.predict(X)
+    assert model.score(X[:, :2], X[:, 0]) > 0.5
 
 
 def fitted_text(kind):

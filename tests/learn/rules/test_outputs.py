@@ -84,7 +84,7 @@ def test_sql_gives_the_same_scores(model, run):
 
 
 def test_the_score_is_the_sum_that_explain_lists(model):
-    weights = np.atleast_2d(model.coef_).T
+    weights = np.atleast_2d(model.weights_).T
     expected = model.intercept_ + model.transform(FRESH) @ weights
     assert scores(model, FRESH) == pytest.approx(expected)
     lines = model.explain(FRESH)
@@ -104,7 +104,9 @@ def test_every_view_shows_whole_conditions(model):
     ax = model.plot()
     ax.figure.canvas.draw()
     assert len(ax.get_yticklabels()) == len(texts)
-    assert sorted(bar.get_width() for bar in ax.patches) == pytest.approx(sorted(model.coef_.flat))
+    assert sorted(bar.get_width() for bar in ax.patches) == pytest.approx(
+        sorted(model.weights_.flat)
+    )
 
 
 def test_the_scorecard():

@@ -52,11 +52,6 @@ def test_thresholds_reach_into_the_tails():
     assert best.support > 0.75 * rich.sum()
 
 
-def test_numbers_written_as_text_get_a_warning():
-    with pytest.warns(UserWarning, match="'income' holds .* numbers written as text"):
-        fcars.subgroups(PEOPLE[["income"]].map(str), PEOPLE.member)
-
-
 @pytest.mark.filterwarnings("error")
 def test_ids_give_no_conditions():
     assert len(fcars.subgroups(PEOPLE[["customer_id", "email"]], np.arange(N) < 500)) == 0
@@ -85,10 +80,3 @@ def test_sparse_numbers_give_what_dense_ones_do():
     found = fcars.subgroups(scipy.sparse.csr_array(dense), y, k=30)
     assert list(found) == list(fcars.subgroups(dense, y, k=30))
     assert np.array_equal(found.encode(scipy.sparse.csc_array(dense)), found.encode(dense))
-
-
-@pytest.mark.parametrize("unit", ["s", "us", "ns"])
-def test_long_durations_are_not_taken_for_years(unit):
-    waits = np.arange(20_000, 20_040).astype("timedelta64[D]").astype(f"timedelta64[{unit}]")
-    with pytest.raises(TypeError, match=r"'wait' holds durations.*hours elapsed"):
-        fcars.subgroups(pd.DataFrame({"wait": waits}), np.arange(40.0))

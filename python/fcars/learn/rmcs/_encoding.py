@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NotRequired, Self, TypeAlias, TypedDict
+from typing import Any, NamedTuple, NotRequired, Self, TypeAlias, TypedDict
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -18,8 +18,9 @@ from fcars._core.runtime import ensure_memory
 from fcars._native.sets import Indices
 from fcars.learn._stored import StoredEstimator
 from fcars.learn._validation import checked_table
-from fcars.tables.categories import category_positions
-from fcars.tables.columns import Category, Column, column_labels, read_columns
+from fcars.tables import columns
+from fcars.tables.categories import Category, category_positions
+from fcars.tables.columns import column_labels
 from fcars.tables.containers import is_sparse
 from fcars.tables.dates import with_milliseconds
 
@@ -46,6 +47,28 @@ class Encoding(TypedDict):
     categories: list[Categories]
     #: Whether an infinite cell of a dense table counts as missing. Otherwise it is refused.
     hides_infinity: NotRequired[bool]
+
+
+class Column(NamedTuple):
+    """The cells of one column that are not missing, and their rows."""
+
+    label: object
+    kind: str
+    values: NDArray[Any]
+    rows: NDArray[np.intp]
+    is_declared: bool
+
+
+def read_columns(table: Any) -> Iterator[Column]:
+    for column in columns.read_columns(table):
+        rows = np.flatnonzero(~column.missing())
+        if column.kind == "number":
+            yield Column(column.label, "number", column.values[rows], rows, False)
+            continue
+        coded = column.as_categories()
+        is_text = any(isinstance(value, str) for value in coded.categories)
+        values = np.array(coded.categories, dtype=object if is_text else None)[coded.values[rows]]
+        yield Column(column.label, "text" if is_text else "number", values, rows, coded.is_declared)
 
 
 def stays_sparse(table: Any) -> bool:
@@ -85,7 +108,7 @@ def is_numeric_array(table: Any) -> bool:
 
 
 def is_nominal(column: Column) -> bool:
-    return column.kind != "number" or column.declared is not None
+    return column.kind != "number" or column.is_declared
 
 
 def learn_categories(column: Column, n_rows: int, limit: int | None = None) -> Categories:

@@ -17,6 +17,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from fcars._core.runtime import ensure_memory
 from fcars._native.sets import Indices
+from fcars.learn._weights import read_weights
 from fcars.learn.rmcs._encoding import Floats, TableEncoder
 from fcars.learn.rmcs._members import (
     blaming,
@@ -27,7 +28,6 @@ from fcars.learn.rmcs._members import (
     weight_params,
 )
 from fcars.learn.rmcs._pools import BuiltIn, settings_for
-from fcars.learn.rules._model import frequencies
 
 Rows: TypeAlias = NDArray[np.intp]
 Outputs: TypeAlias = tuple[Indices, Floats | None]
@@ -155,7 +155,7 @@ def cross_fit(
     marks_missing = isinstance(pool, BuiltIn) and pool.marks_missing
     final_encoder = TableEncoder(marks_missing=marks_missing)
     if isinstance(pool, BuiltIn) and pool.scales_weights and data.sample_weight is not None:
-        data = data._replace(sample_weight=frequencies(data.sample_weight, len(data.y)))
+        data = data._replace(sample_weight=read_weights(data.sample_weight, len(data.y)).values)
 
     def task(function: Callable[..., Any], *arguments: Any) -> Any:
         return delayed(_run)(None if is_own else pool, function, *arguments)

@@ -21,11 +21,11 @@ from fcars.learn.rmcs._encoding import (
     fit_encoding,
     is_numeric_array,
     learn_categories,
+    read_columns,
     simplified,
     source_columns,
     stays_sparse,
 )
-from fcars.tables.columns import read_columns
 from fcars.tables.containers import is_sparse
 
 # The order of each Minkowski metric. Hamming's is the limit at 0.

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Hashable, Mapping
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,10 +13,12 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
-from fcars._core.runtime import ensure_memory
+from fcars._native.arguments import one_of
 from fcars.learn._labels import encode_labels
-from fcars.learn._weights import LARGEST, checked_weights
-from fcars.learn.rules._model import RuleModel, frequencies
+from fcars.learn._weights import LARGEST, WeightKind, Weights, checked_weights, read_weights
+from fcars.learn.rules._fitting import Outcome
+from fcars.learn.rules._model import RuleModel
+from fcars.tables.fields import MIN_ROWS
 
 _MAX_CLASSES = 200
 
@@ -24,7 +26,7 @@ _MAX_CLASSES = 200
 class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
     """A logistic model on a few short rules, fitted on a raw table.
 
-    A row's score is ``intercept_`` plus the ``coef_`` of each rule that it meets. The table may
+    A row's score is ``intercept_`` plus the ``weights_`` of each rule that it meets. The table may
     hold numbers, categories, text, dates and missing cells, and may be sparse. Nothing in the fit
     is random.
 
@@ -34,21 +36,31 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
         The most rules, up to 200. There are fewer if the data supports fewer.
     max_conditions : int, default=3
         The most conditions in one rule, up to 64.
-    min_support : int or float, default=1
+    trends : bool, default=True
+        Whether a line may rise steadily with a number. With False, every line is a rule.
+    monotone : mapping, optional
+        Maps a column to 1 if no row's score may fall as that column rises, or to -1 if none may
+        rise. It needs two classes.
+    min_support : int or float, default=5
         The fewest training rows that meet a rule, and that fail it. A float is a share.
     condition_cost : float, default=1.5
         The log-likelihood that a condition must add. Raise it for fewer and shorter rules.
     class_weight : dict or "balanced", optional
         Multiplies the weights of each class's rows. The probabilities then refer to the weighted
         classes.
+    weight_kind : "counts" or "relative", optional
+        Whether a sample weight stands for that many rows. By default small whole numbers do,
+        fractions do not, and whole numbers with a mean above 10 are refused.
     n_jobs : int, optional
         Threads. They do not change the model.
+    progress : bool, default=False
+        Show a progress bar.
 
     Attributes
     ----------
     classes_ : ndarray
         The sorted classes: 200 at most.
-    coef_ : ndarray of shape (1, n_rules) or (n_classes, n_rules)
+    weights_ : ndarray of shape (1, n_rules) or (n_classes, n_rules)
         What each rule adds: with two classes to the log-odds of the second, and otherwise to
         each class's score.
     intercept_ : ndarray of shape (1,) or (n_classes,)
@@ -70,51 +82,56 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
         *,
         max_rules: int = 10,
         max_conditions: int = 3,
-        min_support: float = 1,
+        trends: bool = True,
+        monotone: Mapping[Hashable, int] | None = None,
+        min_support: float = MIN_ROWS,
         condition_cost: float = 1.5,
         class_weight: Mapping[Any, float] | str | None = None,
+        weight_kind: WeightKind = None,
         n_jobs: int | None = None,
+        progress: bool = False,
     ) -> None:
         self.max_rules = max_rules
         self.max_conditions = max_conditions
+        self.trends = trends
+        self.monotone = monotone
         self.min_support = min_support
         self.condition_cost = condition_cost
         self.class_weight = class_weight
+        self.weight_kind = weight_kind
         self.n_jobs = n_jobs
+        self.progress = progress
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the rules and their weights.
+        """Find the lines and their weights."""
+        table = self._table_to_fit(X, y)
+        weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
+        classes, counts, outcome = self._outcome(y, weights)
+        self._fit(table, y, counts, outcome)
+        self.classes_ = classes
+        return self
 
-        Sample weights that are all whole numbers count as repeated rows. Others are first scaled
-        to a mean of 1.
-        """
-        table = self._checked_for_fit(X, y)
-        classes, positions = encode_labels(y, table.shape[0])
+    def _outcome(self, y: ArrayLike, weights: Weights) -> tuple[Any, NDArray[np.float64], Outcome]:
+        """The classes, the rows that each row stands for, and the target for the core."""
+        classes, positions = encode_labels(y, len(weights.counts))
         if len(classes) > _MAX_CLASSES:
             raise ValueError(
                 f"y has {len(classes):,} classes, but the limit is {_MAX_CLASSES}; "
                 "if it is a quantity, use RuleRegressor"
             )
-        weights = self._with_class_weights(
-            frequencies(sample_weight, len(positions)), classes, positions
-        )
-        if len(np.unique(positions[weights > 0])) < 2:
+        if self.class_weight is not None:
+            values = self._with_class_weights(weights.values, classes, positions)
+            weights = Weights(values, weights.counts * (values > 0))
+        kept = positions[weights.counts > 0].astype(np.float64)
+        if kept.min() == kept.max():
             raise ValueError("y has only one class among the rows that count; it needs two")
         if len(classes) == 2:
-            fitted = self._fit_rules(table, y, "logistic", positions.astype(float), weights)
-        else:
-            ensure_memory(24 * len(positions) * len(classes), "the table of rows by classes")
-            fitted = self._fit_rules(
-                table, y, "multinomial", np.eye(len(classes))[positions], weights
-            )
-        self.classes_, self.intercept_, self.coef_ = classes, fitted[0].copy(), fitted[1:].T.copy()
-        return self
+            return classes, weights.counts, Outcome("logistic", kept, weights.kept())
+        return classes, weights.counts, Outcome("multinomial", kept, weights.kept(), len(classes))
 
     def _with_class_weights(
         self, weights: NDArray[np.float64], classes: NDArray[Any], positions: NDArray[np.int32]
     ) -> NDArray[np.float64]:
-        if self.class_weight is None:
-            return weights
         if self.class_weight == "balanced":
             totals = np.bincount(positions, weights)
             by_class = 1 / np.where(totals > 0, totals, 1)
@@ -165,57 +182,100 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
 class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
     """A linear model on a few short rules, fitted on a raw table.
 
-    A row's prediction is ``intercept_`` plus the ``coef_`` of each rule that it meets. It takes
+    A row's prediction is ``intercept_`` plus the ``weights_`` of each rule that it meets. It takes
     the tables and the options of `RuleClassifier`, but for ``class_weight``.
+
+    Parameters
+    ----------
+    loss : "squared_error" or "poisson", default="squared_error"
+        With ``"poisson"``, for counts and rates, the lines add up to the logarithm of the
+        prediction for one unit of exposure.
 
     Attributes
     ----------
-    coef_ : ndarray of shape (n_rules,)
+    weights_ : ndarray of shape (n_rules,)
         What each rule adds, in the target's units.
     intercept_ : float
         The prediction for a row that meets no rule.
     """
 
     __module__ = "fcars"
+    _is_poisson = False
 
     def __init__(
         self,
         *,
+        loss: Literal["squared_error", "poisson"] = "squared_error",
         max_rules: int = 10,
         max_conditions: int = 3,
-        min_support: float = 1,
+        trends: bool = True,
+        monotone: Mapping[Hashable, int] | None = None,
+        min_support: float = MIN_ROWS,
         condition_cost: float = 1.5,
+        weight_kind: WeightKind = None,
         n_jobs: int | None = None,
+        progress: bool = False,
     ) -> None:
+        self.loss = loss
         self.max_rules = max_rules
         self.max_conditions = max_conditions
+        self.trends = trends
+        self.monotone = monotone
         self.min_support = min_support
         self.condition_cost = condition_cost
+        self.weight_kind = weight_kind
         self.n_jobs = n_jobs
+        self.progress = progress
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the rules and their weights. Sample weights count as for `RuleClassifier`."""
-        table = self._checked_for_fit(X, y)
-        values = check_array(
-            column_or_1d(y, warn=True), ensure_2d=False, dtype=np.float64, input_name="y"
-        )
-        if len(values) != table.shape[0]:
-            raise ValueError(f"y has {len(values)} values, but X has {table.shape[0]} rows")
-        if np.abs(values).max() >= LARGEST:
-            raise ValueError(f"y reaches {np.abs(values).max():g}, but the limit is {LARGEST:g}")
-        weights = frequencies(sample_weight, len(values))
-        centre = np.average(values, weights=weights)
-        spread = np.sqrt(np.average((values - centre) ** 2, weights=weights))
-        # What is left of a constant target is rounding, and no rule should explain that.
-        spread = spread if np.ptp(values[weights > 0]) and spread else np.inf
-        fitted = self._fit_rules(table, y, "squared", (values - centre) / spread, weights)[:, 0]
-        fitted = fitted * (spread if np.isfinite(spread) else 0)
-        self.intercept_, self.coef_ = float(centre + fitted[0]), fitted[1:]
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        """Find the lines and their weights.
+
+        With a Poisson loss, `exposure` is what each row's count was taken over, such as its years.
+        """
+        table = self._table_to_fit(X, y)
+        weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
+        counts, outcome = self._outcome(y, weights, exposure)
+        self._fit(table, y, counts, outcome)
+        self._is_poisson = outcome.loss == "poisson"
         return self
 
-    def predict(self, X: Any) -> NDArray[np.float64]:
-        """The predicted number for each row."""
-        return self._scores(X)[:, 0]
+    def _outcome(
+        self, y: ArrayLike, weights: Weights, exposure: ArrayLike | None
+    ) -> tuple[NDArray[np.float64], Outcome]:
+        """The rows that each row stands for, and the target for the core."""
+        one_of(self.loss, "loss", ("squared_error", "poisson"))
+        values = _numbers(y, "y", len(weights.counts))
+        is_poisson = self.loss == "poisson"
+        spans = _exposure(exposure, len(values), is_poisson=is_poisson)
+        if is_poisson and values.min() < 0:
+            raise ValueError(f"y is {values.min():g} in row {values.argmin()}; counts start at 0")
+        if spans is not None:
+            if (is_impossible := (spans == 0) & (values > 0) & (weights.counts > 0)).any():
+                raise ValueError(f"row {is_impossible.argmax()} has a count, but no exposure")
+            weights = Weights(weights.values * (spans > 0), weights.counts * (spans > 0))
+        kept = weights.counts > 0
+        if not is_poisson:
+            return weights.counts, Outcome("squared", values[kept], weights.kept())
+        if not values[kept].any():
+            raise ValueError("every count in y is 0, so there is no rate to fit")
+        offsets = None if spans is None else np.log(spans[kept])
+        return weights.counts, Outcome("poisson", values[kept], weights.kept(), 1, offsets)
+
+    def _set_weights(self, weights: NDArray[np.float64]) -> None:
+        self.intercept_, self.weights_ = float(weights[0, 0]), weights[1:, 0].copy()
+
+    def predict(self, X: Any, exposure: ArrayLike | None = None) -> NDArray[np.float64]:
+        """The predicted number for each row. For counts, that is over one unit of `exposure`."""
+        scores = self._scores(X)[:, 0]
+        spans = _exposure(exposure, len(scores), is_poisson=self._is_poisson)
+        return np.exp(scores) * (1 if spans is None else spans) if self._is_poisson else scores
 
     def to_sql(self) -> str:
         """One SQL expression for `predict`, over the raw columns.
@@ -224,3 +284,25 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
         """
         check_is_fitted(self)
         return self._sql(0)
+
+
+def _numbers(given: ArrayLike, name: str, n_rows: int) -> NDArray[np.float64]:
+    values: NDArray[np.float64] = check_array(
+        column_or_1d(given, warn=True), ensure_2d=False, dtype=np.float64, input_name=name
+    )
+    if len(values) != n_rows:
+        raise ValueError(f"{name} has {len(values)} values, but X has {n_rows} rows")
+    if (largest := np.abs(values).max()) >= LARGEST:
+        raise ValueError(f"{name} reaches {largest:g}, but the limit is {LARGEST:g}")
+    return values
+
+
+def _exposure(given: Any, n_rows: int, *, is_poisson: bool) -> NDArray[np.float64] | None:
+    if given is None:
+        return None
+    if not is_poisson:
+        raise ValueError('exposure is for counts; pass loss="poisson", or leave it out')
+    spans = _numbers(np.full(n_rows, given) if np.isscalar(given) else given, "exposure", n_rows)
+    if spans.min() < 0:
+        raise ValueError(f"exposure is {spans.min():g} in row {spans.argmin()}; it starts at 0")
+    return spans

@@ -2,139 +2,128 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Hashable, Mapping
+from typing import TYPE_CHECKING, Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import OneToOneFeatureMixin, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from fcars._core.boosting import fit_rules
-from fcars._native.arguments import support_threshold, whole_number
+from fcars._native.arguments import real_number, support_threshold, whole_number
 from fcars._native.running import running
-from fcars.learn._scaler import distinct_names
-from fcars.learn._stored import StoredEstimator
-from fcars.learn._text import spelled
-from fcars.learn._validation import checked_table
-from fcars.learn._weights import checked_weights
-from fcars.learn.conditions.condition import MAX_CONDITIONS, meets_all
-from fcars.learn.conditions.scaling import scale_table
+from fcars.learn._stored import TableEstimator
+from fcars.learn._text import distinct_names, spelled
+from fcars.learn._upgrades import conjunctions_v1, schema_v1
+from fcars.learn._weights import WeightKind
+from fcars.learn.rules._fitting import Fit, Line, Outcome, Settings, fit_lines, importances
 from fcars.learn.rules._scorecard import ModelRule, Scorecard
 from fcars.learn.rules._sql import identifier, score_expression
-from fcars.tables.columns import as_table, column_labels, is_frame
+from fcars.tables import conditions
+from fcars.tables.columns import as_table, column_labels
+from fcars.tables.conditions import MAX_CONDITIONS
+from fcars.tables.schema import Schema, column_position
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 _MAX_RULES = 200
-_N_BINS = 16
 
 
-class Settings(NamedTuple):
-    max_rules: int
-    max_conditions: int
-    min_support: float
-    condition_cost: float
+class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
+    """An intercept, and a weight for each of a few lines."""
 
-
-def frequencies(sample_weight: Any, n_rows: int) -> NDArray[np.float64]:
-    """Weights as numbers of rows, which is what the charge for a condition is measured against."""
-    weights = checked_weights(sample_weight, n_rows)
-    return weights if np.all(weights % 1 == 0) else weights / weights[weights > 0].mean()
-
-
-class RuleModel(TransformerMixin, StoredEstimator):  # type: ignore[misc]
-    """An intercept, and a weight for each of a few rules."""
+    _stored_version = 2
 
     max_rules: int
     max_conditions: int
+    trends: bool
+    monotone: Mapping[Hashable, int] | None
     min_support: float
     condition_cost: float
+    weight_kind: WeightKind
     n_jobs: int | None
-    coef_: NDArray[np.float64]
+    progress: bool
+    weights_: NDArray[np.float64]
     intercept_: Any
 
-    def _checked_for_fit(self, X: Any, y: Any) -> Any:
-        # The columns are recorded first, so a fit that fails must not leave the old rules.
-        self.__dict__.pop("coef_", None)
-        return checked_table(self, X, y, reset=True)
+    def _table_to_fit(self, X: Any, y: Any) -> Any:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        return as_table(X)
 
-    def _settings(self, weights: NDArray[np.float64]) -> Settings:
-        cost = self.condition_cost
-        if isinstance(cost, bool) or not isinstance(cost, Real) or not 0 <= cost < np.inf:
-            raise ValueError(f"condition_cost must be a number from 0 up, not {cost!r}")
-        least: float = support_threshold(self.min_support, round(weights.sum()))
-        if isinstance(self.min_support, Integral) and least <= 1:
-            least = 0
+    def _settings(self, labels: list[Any], outcome: Outcome) -> Settings:
+        if not isinstance(self.trends, bool | np.bool_):
+            raise TypeError(f"trends must be True or False, not {self.trends!r}")
         return Settings(
             whole_number(self.max_rules, "max_rules", least=1, most=_MAX_RULES),
             whole_number(self.max_conditions, "max_conditions", least=1, most=MAX_CONDITIONS),
-            least,
-            float(cost),
+            support_threshold(self.min_support, round(outcome.weights.counts.sum())),
+            real_number(self.condition_cost, "condition_cost", least=0, below=np.inf),
+            bool(self.trends),
+            self._signs(labels, outcome),
         )
 
-    def _fit_rules(
-        self,
-        table: Any,
-        y: Any,
-        loss: str,
-        values: NDArray[np.float64],
-        weights: NDArray[np.float64],
-    ) -> NDArray[np.float64]:
-        """Find the rules, and return a row of weights for the intercept and for each of them."""
-        settings, kept = self._settings(weights), weights > 0
-        labels = column_labels(table)
-        is_named = hasattr(self, "feature_names_in_")
-        self._columns = [
-            str(label) if is_named else f"x{place}" for place, label in enumerate(labels)
-        ]
+    def _signs(self, labels: list[Any], outcome: Outcome) -> list[int]:
+        """`monotone`, for each column."""
+        signs = [0] * len(labels)
+        if not isinstance(self.monotone, Mapping | None):
+            raise TypeError(
+                f"monotone must map columns to 1 or -1, as in {{'income': -1}}, "
+                f"not {self.monotone!r}"
+            )
+        for key, sign in (self.monotone or {}).items():
+            if sign not in (1, 0, -1):
+                raise ValueError(f"monotone must be 1, -1 or 0 for {key!r}, not {sign!r}")
+            signs[column_position(labels, key, "monotone")] = int(sign)
+        if any(signs) and outcome.n_outputs > 1:
+            raise ValueError(f"monotone needs two classes, but y has {outcome.n_outputs}")
+        return signs
+
+    def _fit(self, table: Any, y: Any, counts: NDArray[np.float64], outcome: Outcome) -> None:
+        settings = self._settings(column_labels(table), outcome)
+        with running(self.n_jobs, self.progress, unit="steps") as run:
+            schema, fit = fit_lines(table, counts, outcome, settings, run)
         name = getattr(y, "name", None)
         self._target = name if name and isinstance(name, str) else "y"
-        conditions, core = scale_table(
-            table, self._columns, weights, n_bins=_N_BINS, negate_booleans=True
-        )
-        with running(self.n_jobs) as run:
-            rules, supports, fitted = fit_rules(
-                core, loss, values[kept].ravel(), weights[kept], settings, run
-            )
-        self._conditions = [[conditions[index] for index in rule] for rule in rules]
-        self._supports = [int(kept.sum()), *supports]
-        return fitted.reshape(len(rules) + 1, -1)
+        self._set_fit(schema, fit)
+
+    def _set_fit(self, schema: Schema, fit: Fit) -> None:
+        self._lines: list[Line] = fit.lines
+        self._supports, self._means = fit.supports, fit.means
+        self.feature_importances_ = fit.importances
+        self._set_weights(fit.weights)
+        self._set_schema(schema)
+
+    def _set_weights(self, weights: NDArray[np.float64]) -> None:
+        self.intercept_, self.weights_ = weights[0].copy(), weights[1:].T.copy()
 
     @property
     def rules_(self) -> list[ModelRule]:
-        """The rules, most influential first. Each has ``conditions`` and ``support``."""
+        """The lines. Each has ``conditions`` and ``support``."""
         check_is_fitted(self)
-        names = (tuple(condition["name"] for condition in rule) for rule in self._conditions)
+        names = (tuple(each.text(self._schema) for each in line) for line in self._lines)
         return list(map(ModelRule, names, self._supports[1:]))
 
-    def _met(self, X: Any) -> NDArray[np.bool_]:
+    def _met(self, X: Any) -> NDArray[np.float64]:
         check_is_fitted(self)
-        table = checked_table(self, self._without_extra_columns(X), reset=False)
-        return meets_all(table, self._conditions)
-
-    def _without_extra_columns(self, X: Any) -> Any:
-        """A frame to score often has its ids and its target beside the fitted columns."""
-        if not (is_frame(X) and hasattr(self, "feature_names_in_")):
-            return X
-        if not set(self._columns) < set(column_labels(as_table(X))):
-            return X
-        return nw.from_native(X, eager_only=True).select(self._columns).to_native()
+        owner = type(self).__name__
+        return conditions.encode(self._lines, self._schema, X, dtype=float, owner=owner)
 
     def _weights(self) -> NDArray[np.float64]:
-        return np.vstack([np.reshape(self.intercept_, (1, -1)), np.atleast_2d(self.coef_).T])
+        return np.vstack([np.reshape(self.intercept_, (1, -1)), np.atleast_2d(self.weights_).T])
 
     def _scores(self, X: Any) -> NDArray[np.float64]:
         met, (intercept, *weights) = self._met(X), self._weights()
         scores = np.tile(intercept, (len(met), 1))
-        # Rule by rule, so that a row's score does not depend on the rows beside it.
-        for rule, weight in zip(met.T, weights, strict=True):
-            scores += rule[:, np.newaxis] * weight
+        # Line by line, so that a row's score does not depend on the rows beside it.
+        for line, weight in zip(met.T, weights, strict=True):
+            scores += line[:, np.newaxis] * weight
         return scores
 
     def _scored_classes(self) -> list[Any] | None:
@@ -147,7 +136,7 @@ class RuleModel(TransformerMixin, StoredEstimator):  # type: ignore[misc]
 
     def _sql(self, output: int) -> str:
         intercept, *weights = self._weights()[:, output].tolist()
-        return score_expression(intercept, self._conditions, weights, self._columns)
+        return score_expression(intercept, self._lines, weights, self._schema)
 
     def _select_list(self) -> str:
         """Every score as a named column, for a SELECT."""
@@ -155,21 +144,14 @@ class RuleModel(TransformerMixin, StoredEstimator):  # type: ignore[misc]
         names = ["score"] if len(classes) == 1 else [f"score {label}" for label in classes]
         return ",\n".join(f"{self._sql(i)} AS {identifier(name)}" for i, name in enumerate(names))
 
-    def transform(self, X: Any) -> NDArray[np.bool_]:
-        """For each row and each rule, whether the row meets it."""
+    def transform(self, X: Any) -> NDArray[np.float64]:
+        """For each row and each line, 1 if the row meets it and else 0. A trend lies between."""
         return self._met(X)
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[np.object_]:
         """The rules as text, such as ``age>=40 and job!=clerk``."""
-        check_is_fitted(self)
-        columns = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
-
-        def renamed(condition: Any) -> str:
-            start = len("not ") * (condition["relation"] == "false")
-            name, column = condition["name"], condition["column"]
-            return f"{name[:start]}{columns[column]}{name[start + len(self._columns[column]) :]}"
-
-        return distinct_names(spelled(map(renamed, rule)) for rule in self._conditions)
+        schema = self._named_schema(input_features)
+        return distinct_names(spelled(each.text(schema) for each in line) for line in self._lines)
 
     def explain(self, X: Any) -> pd.DataFrame:
         """A pandas frame with a line for each row of ``X`` and each rule that it meets.
@@ -178,7 +160,7 @@ class RuleModel(TransformerMixin, StoredEstimator):  # type: ignore[misc]
         `to_frame`. A row's first line has no conditions and holds the intercept, so its weights
         add up to its score.
         """
-        lines = self._scorecard().explain(self._met(X))
+        lines = self._scorecard().explain(self._met(X) > 0)
         if nw.dependencies.is_pandas_dataframe(X):
             lines["row"] = X.index.to_flat_index().take(lines["row"].to_numpy())
         return lines
@@ -201,20 +183,39 @@ class RuleModel(TransformerMixin, StoredEstimator):  # type: ignore[misc]
     @property
     def _repr_html_(self) -> Callable[[], str]:
         diagram: Callable[[], str] = super()._repr_html_
-        return self._scorecard().to_html if hasattr(self, "coef_") else diagram
+        return self._scorecard().to_html if hasattr(self, "_schema") else diagram
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)
-        if hasattr(self, "coef_"):
+        if hasattr(self, "_schema"):
             bundle["text/html"] = self._scorecard().to_html()
         return bundle
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "coef_")
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return state | ({"_lines": conditions.stored(self._lines)} if "_lines" in state else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Stored form 1 lacked some options.
+        self.__dict__.update(vars(type(self)()))
+        super().__setstate__(state)
+        if "_lines" in state:
+            self._lines = conditions.restored(state["_lines"])
+        elif "coef_" in state:
+            self._upgrade()
+
+    def _upgrade(self) -> None:
+        """Stored form 1 had only rules, and no schema."""
+        old, has_labels = self.__dict__, hasattr(self, "feature_names_in_")
+        names = old.pop("_columns")
+        schema = schema_v1(names if has_labels else range(len(names)), has_labels=has_labels)
+        schema, lines = conjunctions_v1(schema, old.pop("_conditions"))
+        self.weights_ = old.pop("coef_")
+        weights, means = self._weights(), np.array(self._supports[1:]) / self._supports[0]
+        shares = importances(lines, weights, np.diag(means * (1 - means)), len(names))
+        self._set_fit(schema, Fit(lines, weights, self._supports, means, shares))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        tags.input_tags.sparse = True
-        tags.transformer_tags.preserves_dtype = []
+        tags.transformer_tags.preserves_dtype = ["float64"]
         return tags

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from fcars._native.names import quoted
-from fcars.learn.conditions.condition import Condition
-from fcars.tables.columns import Category
+from fcars.tables.categories import Category
+from fcars.tables.conditions import Condition
+from fcars.tables.schema import Schema
 
 _TESTS = {
     ">=": "{column} >= {values}",
     "<": "{column} < {values}",
-    "from": "{column} >= {values}",
-    "before": "{column} < {values}",
     "in": "{column} IN ({values})",
     "not in": "{column} NOT IN ({values})",
     "true": "CAST({column} AS DOUBLE) > 0",
@@ -26,12 +27,12 @@ def score_expression(
     intercept: float,
     rules: Sequence[Sequence[Condition]],
     weights: Sequence[float],
-    columns: Sequence[str],
+    schema: Schema,
 ) -> str:
     """A test on NULL is not true, so a missing cell fails it, as it does in the model."""
     lines = [_literal(intercept)]
     for rule, weight in zip(rules, weights, strict=True):
-        tests = " AND ".join(_test(condition, columns) for condition in rule)
+        tests = " AND ".join(_test(condition, schema) for condition in rule)
         lines.append(f"CASE WHEN {tests} THEN {_literal(weight)} ELSE 0 END")
     return "(" + "\n + ".join(lines) + ")"
 
@@ -40,11 +41,16 @@ def identifier(name: str) -> str:
     return _enclosed(name, '"')
 
 
-def _test(condition: Condition, columns: Sequence[str]) -> str:
-    return _TESTS[condition["relation"]].format(
-        column=identifier(columns[condition["column"]]),
-        values=", ".join(map(_literal, condition["values"])),
-    )
+def _test(condition: Condition, schema: Schema) -> str:
+    field, relation, values = schema.fields[condition.column], condition.relation, condition.values
+    if field.is_ordered and relation in (">=", "<"):
+        start = field.categories.index(values[0])
+        values = field.categories[start:] if relation == ">=" else field.categories[:start]
+        relation = "in"
+    elif field.storage == "float32" and relation in (">=", "<"):
+        values = (min(float(values[0]), float(np.float32(values[0]))),)
+    column = identifier(field.name)
+    return _TESTS[relation].format(column=column, values=", ".join(map(_literal, values)))
 
 
 def _literal(value: Category) -> str:

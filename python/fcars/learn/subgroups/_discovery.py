@@ -10,20 +10,23 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
+from fcars._core.conditions import CoreConditions
 from fcars._native.arguments import support_threshold, whole_number
 from fcars._native.names import quoted
 from fcars._native.records import NamedTable
 from fcars._native.running import Run, running
 from fcars.fca._context import Context, table_of
-from fcars.learn._scaler import distinct_names
+from fcars.learn._text import distinct_names
 from fcars.learn._weights import checked_weights
-from fcars.learn.conditions.condition import MAX_CONDITIONS, Condition
-from fcars.learn.conditions.scaling import scale_table
-from fcars.learn.subgroups._result import Columns, Subgroups
+from fcars.learn.subgroups._result import Subgroups
 from fcars.learn.subgroups._search import Request, Search
 from fcars.learn.subgroups._target import choose_target, read_target, split_off, target_values
+from fcars.tables.bins import BinnedTable
 from fcars.tables.boolean import pack_table
 from fcars.tables.columns import as_table, column_labels, is_frame
+from fcars.tables.conditions import MAX_CONDITIONS, Condition
+from fcars.tables.fields import MIN_ROWS, Field
+from fcars.tables.schema import Schema, fit_schema
 
 _EXPONENTS = {"wracc": 1.0, "binomial": 0.5}
 _MAX_SUBGROUPS = 100_000
@@ -121,11 +124,11 @@ def subgroups(
         sign=1 if _is_first(direction, "direction", ("higher", "lower")) else -1,
     )
     with running(n_jobs, progress, unit="branches") as run:
-        context, columns, conditions = _scaled(table, weights, Run(run.n_threads))
+        context, schema, conditions = _scaled(table, weights, Run(run.n_threads))
         whole = Search(context, values, weights[weights > 0], request)
         found = [attributes for attributes, _ in whole.run(run)]
-    described = [[_condition(context, conditions, index) for index in each] for each in found]
-    return Subgroups(whole, target, columns, found, described)
+    described = [tuple(conditions[index] for index in each) for each in found]
+    return Subgroups(whole, target, schema, found, described)
 
 
 def _is_first(value: object, name: str, choices: tuple[str, str]) -> bool:
@@ -142,35 +145,38 @@ def _exponent(quality: object) -> float:
     raise ValueError(f"quality must be 'binomial', 'wracc' or a number from 0 up, not {quality!r}")
 
 
-def _condition(context: Context, conditions: list[Condition] | None, index: int) -> Condition:
-    if conditions is not None:
-        return conditions[index]
-    name = table_of(context).attributes.sequence[index]
-    return Condition(name=str(name), column=index, relation="true", values=[])
+def _of_attributes(
+    labels: Sequence[Hashable], names: Sequence[str], *, has_labels: bool
+) -> tuple[Schema, list[Condition]]:
+    fields = (Field(label, name, "boolean") for label, name in zip(labels, names, strict=True))
+    return Schema(tuple(fields), has_labels), [Condition(at, "true") for at in range(len(labels))]
 
 
 def _scaled(
     table: Any, weights: NDArray[np.float64], run: Run
-) -> tuple[Context, Columns, list[Condition] | None]:
-    """The context to search, and its conditions unless they are the table's own columns."""
+) -> tuple[Context, Schema, list[Condition]]:
+    """The context to search, and the condition of each of its attributes."""
     if isinstance(table, Context):
-        columns = Columns(labels=list(table.attributes), are_named=True)
-        return _weighted(table_of(table), weights), columns, None
+        names = [*map(str, table.attributes)]
+        described = _of_attributes(table.attributes, names, has_labels=True)
+        return _weighted(table_of(table), weights), *described
     are_named = is_frame(table)
     labels: list[Any] = column_labels(table)
     names = distinct_names(str(label) if are_named else f"x{label}" for label in labels).tolist()
-    columns = Columns(labels=labels, are_named=are_named)
     index = table.index if nw.dependencies.is_pandas_dataframe(table) else None
     objects: Any = range(len(weights)) if index is None or not index.is_unique else index
     if hasattr(objects, "step"):
         objects = range(objects.start, objects.stop, objects.step)
     if packed := _as_boolean(table, objects, names):
-        return _weighted(packed, weights), columns, None
-    conditions, core = scale_table(table, names, weights, n_bins=_N_BINS, negate_booleans=False)
+        return _weighted(packed, weights), *_of_attributes(labels, names, has_labels=are_named)
+    schema, columns = fit_schema(table, np.sign(weights), min_rows=MIN_ROWS)
+    bins = BinnedTable(schema, columns, weights[weights > 0], run)
+    core = CoreConditions(bins.core, _N_BINS, run)
+    conditions = [bins.condition(*predicate) for predicate in core.predicates()]
     if not weights.all():
         objects = [objects[row] for row in np.flatnonzero(weights)]
-    attributes = distinct_names(condition["name"] for condition in conditions)
-    return Context(core.to_context(run), objects, attributes), columns, conditions
+    attributes = distinct_names(condition.text(schema) for condition in conditions)
+    return Context(core.to_context(run), objects, attributes), schema, conditions
 
 
 def _as_boolean(table: Any, objects: Sequence[Hashable], names: list[str]) -> NamedTable | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,28 +18,23 @@ from fcars._native.stored import restoring
 from fcars.fca._concepts import Concepts
 from fcars.fca._context import Context, table_of
 from fcars.learn._text import aligned, number, spelled
+from fcars.learn._upgrades import conjunctions_v1, schema_v1
 from fcars.learn._weights import checked_weights
-from fcars.learn.conditions.condition import Condition, meets_all
 from fcars.learn.subgroups._search import Request, Search
 from fcars.learn.subgroups._statistics import Statistics, measure
 from fcars.learn.subgroups._target import Target, describe, read_target, split_off, target_values
 from fcars.results.display import MAX_ROWS, table_html
 from fcars.results.lists import ResultList
-from fcars.tables.columns import as_table, column_labels, is_frame
+from fcars.tables import conditions as tests
+from fcars.tables.conditions import Condition
+from fcars.tables.schema import Schema
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_VERSION = 1
+_VERSION = 2
 _MAX_PERMUTATIONS = 1_000_000
-
-
-class Columns(TypedDict):
-    """The columns of the table that was searched."""
-
-    labels: list[Hashable]
-    are_named: bool
 
 
 class Subgroup(NamedTuple):
@@ -73,11 +68,11 @@ class Subgroups(ResultList[Subgroup]):
         self,
         search: Search,
         target: Target,
-        columns: Columns,
+        schema: Schema,
         attributes: list[list[int]],
-        conditions: list[list[Condition]],
+        conditions: list[tuple[Condition, ...]],
     ) -> None:
-        self._search, self._target, self._columns = search, target, columns
+        self._search, self._target, self._schema = search, target, schema
         self._attributes, self._conditions = attributes, conditions
 
     def _extents(self) -> Iterator[Indices]:
@@ -115,27 +110,19 @@ class Subgroups(ResultList[Subgroup]):
 
         The columns of a frame or a context are found by name, and those of an array by position.
         """
-        used = sorted({condition["column"] for each in self._conditions for condition in each})
-        labels = self._columns["labels"]
-        if isinstance(X, Context):
-            cells, _, attributes = table_of(X)
-            wanted = _find(attributes, [labels[column] for column in used])
-            table = cells.select(np.arange(X.shape[0], dtype=np.int32), wanted).to_cells()
-            places: Any = range(len(used))
-        elif is_frame(table := as_table(X)) and self._columns["are_named"]:
-            given: list[Any] = column_labels(table)
-            places = _find(Names(given, len(given), "column"), [labels[column] for column in used])
-        elif table.shape[1] == len(labels):
-            places = used
-        else:
-            raise ValueError(
-                f"X has {table.shape[1]} columns, but the subgroups were found on {len(labels)}"
-            )
-        place_of = dict(zip(used, map(int, places), strict=True))
+        if not isinstance(X, Context):
+            return tests.encode(self._conditions, self._schema, X, owner="a subgroup")
+        used = sorted({condition.column for each in self._conditions for condition in each})
+        fields = tuple(self._schema.fields[column] for column in used)
+        cells, _, attributes = table_of(X)
+        wanted = _find(attributes, [field.label for field in fields])
+        if not used:
+            return np.zeros((X.shape[0], 0), dtype=bool)
+        table = cells.select(np.arange(X.shape[0], dtype=np.int32), wanted).to_cells()
         moved = [
-            [{**c, "column": place_of[c["column"]]} for c in each] for each in self._conditions
+            [c._replace(column=used.index(c.column)) for c in each] for each in self._conditions
         ]
-        return meets_all(table, moved)  # type: ignore[arg-type]
+        return tests.encode(moved, Schema(fields, has_labels=False), table)
 
     def to_frame(self) -> pd.DataFrame:
         """A pandas frame with a row for each subgroup.
@@ -213,7 +200,7 @@ class Subgroups(ResultList[Subgroup]):
     def _take(self, chosen: NDArray[np.intp]) -> Subgroups:
         attributes = [self._attributes[index] for index in chosen]
         conditions = [self._conditions[index] for index in chosen]
-        return Subgroups(self._search, self._target, self._columns, attributes, conditions)
+        return Subgroups(self._search, self._target, self._schema, attributes, conditions)
 
     def _mean(self, mean: float) -> str:
         return number(mean) if self._target["positive"] is None else f"{mean:.1%}"
@@ -249,17 +236,23 @@ class Subgroups(ResultList[Subgroup]):
             "version": _VERSION,
             "search": {**self._search._asdict(), "request": self._search.request._asdict()},
             "target": self._target,
-            "columns": self._columns,
+            "schema": self._schema.stored(),
             "attributes": self._attributes,
-            "conditions": self._conditions,
+            "conditions": tests.stored(self._conditions),
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with restoring(state, "list of subgroups", _VERSION):
             request = Request(**state["search"]["request"])
             self._search = Search(**{**state["search"], "request": request})
-            self._target, self._columns = state["target"], state["columns"]
-            self._attributes, self._conditions = state["attributes"], state["conditions"]
+            self._target, self._attributes = state["target"], state["attributes"]
+            if state["version"] == 1:
+                columns = state["columns"]
+                schema = schema_v1(columns["labels"], has_labels=columns["are_named"])
+                self._schema, self._conditions = conjunctions_v1(schema, state["conditions"])
+            else:
+                self._schema = Schema.restored(state["schema"])
+                self._conditions = tests.restored(state["conditions"])
 
 
 _HEADER: list[object] = ["", "rows", "mean", "lift", "conditions"]

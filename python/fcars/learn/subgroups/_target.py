@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from fcars._native.names import Names, listed, quoted, visible
 from fcars.fca._context import Context, table_of
 from fcars.learn._weights import LARGEST
-from fcars.tables.categories import category_positions
-from fcars.tables.columns import Category, Column, as_table, column_labels, is_frame, read_columns
+from fcars.tables.categories import Category, in_order
+from fcars.tables.columns import Column, as_table, column_labels, is_frame, read_columns
 
 
 class Target(TypedDict):
@@ -68,13 +68,12 @@ def read_target(y: Any, n_rows: int) -> Column:
     if y.shape[0] != n_rows:
         raise ValueError(f"y has {y.shape[0]:,} values, but X has {n_rows:,} rows")
     (column,) = read_columns(y if isinstance(y, np.ndarray) else as_table(y))
-    if len(column.rows) < n_rows:
-        missing = np.delete(np.arange(n_rows), column.rows)
+    if len(missing := np.flatnonzero(column.missing())):
         raise ValueError(
             f"the target is missing in {len(missing):,} of {n_rows:,} rows, first in row "
             f"{missing[0]}; drop those rows"
         )
-    return column
+    return column if column.kind == "number" else column.as_categories()
 
 
 def choose_target(column: Column, positive: Any) -> Target:
@@ -84,11 +83,11 @@ def choose_target(column: Column, positive: Any) -> Target:
     if column.kind == "number":
         low, high = values.min(), values.max()
         is_pair = bool(np.all((values == low) | (values == high)) and low % 1 == high % 1 == 0)
-        if positive is None and column.declared is None and not is_pair:
+        if positive is None and not is_pair:
             return Target(name=name, positive=None)
         classes = sorted({low.item(), high.item()}) if is_pair else np.unique(values).tolist()
     else:
-        classes = sorted(set(values), key=lambda value: (isinstance(value, str), value))
+        classes = in_order(column.categories[code] for code in np.unique(values))
     if positive is None and len(classes) <= 2:
         return Target(name=name, positive=classes[-1])
     if positive is not None and positive in classes:
@@ -106,19 +105,17 @@ def choose_target(column: Column, positive: Any) -> Target:
 
 def target_values(column: Column, target: Target) -> NDArray[np.float64]:
     """Numbers as they are, or 1 for the positive class and 0 for the others."""
-    positive, is_text = target["positive"], column.kind != "number"
-    if column.kind != "mixed" and is_text != isinstance(positive, str):
+    positive, is_coded = target["positive"], column.kind == "category"
+    cells = column.categories if is_coded else column.values[:1].tolist()
+    are_text = {isinstance(cell, str) for cell in cells}
+    if isinstance(positive, str) not in are_text or (is_coded and positive is None):
         raise ValueError(
-            f"y holds {column.values[:1].tolist()[0]!r}, but the subgroups were found for "
-            f"{describe(target)}; convert it"
+            f"y holds {cells[0]!r}, but the subgroups were found for {describe(target)}; convert it"
         )
+    if is_coded:
+        return np.take(np.array([cell == positive for cell in cells], np.float64), column.values)
     if positive is not None:
-        is_positive = (
-            category_positions(column.values, [positive]) == 0
-            if is_text
-            else column.values == positive
-        )
-        return np.asarray(is_positive, dtype=np.float64)
+        return np.asarray(column.values == positive, dtype=np.float64)
     values = column.values.astype(np.float64)
     if (is_huge := np.abs(values) >= LARGEST).any():
         raise ValueError(

@@ -1,1 +1,0 @@
-"""Conditions such as ``age>=40`` on raw columns, for subgroups and rule models."""
