@@ -35,6 +35,7 @@ if _typing.TYPE_CHECKING:
     from fcars.learn.rmcs import RMCSClassifier as RMCSClassifier
     from fcars.learn.rules import RuleClassifier as RuleClassifier
     from fcars.learn.rules import RuleRegressor as RuleRegressor
+    from fcars.learn.rules import load_model as load_model
     from fcars.learn.scaling import ConceptualScaler as ConceptualScaler
     from fcars.learn.subgroups import Subgroup as Subgroup
     from fcars.learn.subgroups import Subgroups as Subgroups
@@ -67,6 +68,7 @@ _HOMES = {
     "Subgroup": "learn.subgroups",
     "Subgroups": "learn.subgroups",
     "factorize": "factors._factorize",
+    "load_model": "learn.rules",
     "read_concepts": "batch",
     "read_context": "fca._context",
     "read_itemsets": "batch",

@@ -1,4 +1,4 @@
-"""Plots with a line for each conjunction: subgroups, and the rules of a model."""
+"""A plot with a line for each subgroup."""
 
 from __future__ import annotations
 
@@ -6,10 +6,8 @@ import textwrap
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
-from numpy.typing import NDArray
 
 from fcars._native.names import visible
 
@@ -40,35 +38,6 @@ def plot_subgroups(
     ax.set_xlabel(f"{what} {target}, and its 95% interval", parse_math=False)
     if is_class:
         ax.xaxis.set_major_formatter(PercentFormatter(1))
-    return ax
-
-
-def plot_rules(
-    conditions: Sequence[Sequence[Hashable]],
-    sizes: Sequence[str],
-    weights: NDArray[np.float64],
-    outputs: Sequence[str],
-    label: str,
-    ax: Axes | None,
-) -> Axes:
-    """A bar for each rule and output."""
-    ax = _labelled_axes(ax, conditions[:_MAX_LINES], sizes[:_MAX_LINES])
-    weights = weights[:_MAX_LINES]
-    lines, height = np.arange(len(weights)), 0.7 / len(outputs)
-    bars = []
-    for index, column in enumerate(weights.T):
-        colours = (
-            f"C{index}" if len(outputs) > 1 else [_RAISES if w > 0 else _LOWERS for w in column]
-        )
-        bars.append(ax.barh(lines - 0.35 + height * (index + 0.5), column, height, color=colours))
-    if len(outputs) > 1 and len(weights):
-        legend = ax.legend(
-            bars, outputs, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False
-        )
-        for text in legend.get_texts():
-            text.set_parse_math(False)
-    ax.axvline(0, color=_NEUTRAL, linewidth=0.8)
-    ax.set_xlabel(label, parse_math=False)
     return ax
 
 

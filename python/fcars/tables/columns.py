@@ -46,6 +46,8 @@ class Column:
     #: For dates with an offset from UTC: the same moments in UTC, and the zone if they share one.
     utc: NDArray[np.datetime64] | None = None
     zone: str | None = None
+    #: What messages call the first row, if the column is a part of a longer one.
+    first_row: int = 0
 
     def missing(self) -> NDArray[np.bool_]:
         """For each value, whether it is a missing cell."""
@@ -146,6 +148,15 @@ def column_labels(table: Any) -> list[object]:
     if is_frame(table):
         return list(nw.from_native(table, eager_only=True).columns)
     return list(range(table.shape[1]))
+
+
+def take_rows(table: Any, rows: slice | NDArray[np.intp]) -> Any:
+    """Some rows of a table that `as_table` returned."""
+    if nw.dependencies.is_pandas_like_dataframe(table):
+        return table.iloc[rows]
+    if nw.dependencies.is_pyarrow_table(table) and not isinstance(rows, slice):
+        return table.take(rows)
+    return table[rows]
 
 
 def read_columns(table: Any, positions: Iterable[int] | None = None) -> Iterator[Column]:

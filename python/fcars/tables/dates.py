@@ -38,7 +38,7 @@ def time_zone(name: str) -> tzinfo:
         return datetime.strptime(offset[1], "%z").tzinfo or UTC
     try:
         return UTC if name == "UTC" else ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError):
+    except (ZoneInfoNotFoundError, ValueError, OSError):
         raise ValueError(f"the time zone {name!r} is unknown; use one like Europe/Oslo") from None
 
 

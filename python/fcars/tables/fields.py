@@ -139,7 +139,7 @@ class Field:
         place = int(np.argmax(column.values >= 0))
         return ValueError(
             f"column {column.label!r} holds {column.categories[column.values[place]]!r} in row "
-            f"{place}, but it was fitted on {fitted}; convert the column"
+            f"{column.first_row + place}, but it was fitted on {fitted}; convert the column"
         )
 
 
@@ -168,7 +168,7 @@ def _seconds(value: Category) -> Category:
 def _refusal(column: Column) -> Refusal:
     def refusal(cell: str, problem: str) -> ValueError:
         codes = [code for code, value in enumerate(column.categories) if str(value).strip() == cell]
-        row = np.isin(column.values, codes).argmax()
+        row = column.first_row + np.isin(column.values, codes).argmax()
         return ValueError(f"column {column.label!r}, row {row}: {quoted(cell)} {problem}")
 
     return refusal

@@ -35,7 +35,12 @@ class Schema:
         return {field.label: field.left_out for field in self.fields if field.left_out}
 
     def read(
-        self, X: Any, positions: Iterable[int] | None = None, *, owner: str = "the model"
+        self,
+        X: Any,
+        positions: Iterable[int] | None = None,
+        *,
+        owner: str = "the model",
+        first_row: int = 0,
     ) -> tuple[dict[int, Column], int]:
         """The columns of some fields, by their positions, and the number of rows.
 
@@ -52,7 +57,7 @@ class Schema:
             field = self.fields[position]
             if is_foreign:
                 _refuse_lost_category(field, column)
-            read[position] = field.read(column)
+            read[position] = field.read(replace(column, first_row=first_row))
         return read, table.shape[0]
 
     def _places(self, table: Any, positions: list[int], owner: str) -> list[int]:

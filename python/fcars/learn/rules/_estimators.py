@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+import os
 from collections.abc import Hashable, Mapping
 from typing import Any, Literal, Self
 
@@ -13,22 +15,23 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
-from fcars._native.arguments import one_of
+from fcars._native.arguments import one_of, real_number
 from fcars.learn._labels import encode_labels
 from fcars.learn._weights import LARGEST, WeightKind, Weights, checked_weights, read_weights
+from fcars.learn.rules._file import MAX_CLASSES, read_model
 from fcars.learn.rules._fitting import Outcome
 from fcars.learn.rules._model import RuleModel
+from fcars.learn.rules._points import MAX_POINTS, Scale, whole_points
+from fcars.learn.rules._scoring import Batch
 from fcars.tables.fields import MIN_ROWS
-
-_MAX_CLASSES = 200
 
 
 class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
-    """A logistic model on a few short rules, fitted on a raw table.
+    """A logistic model on a few short lines, fitted on a raw table. Print it to see its scorecard.
 
-    A row's score is ``intercept_`` plus the ``weights_`` of each rule that it meets. The table may
-    hold numbers, categories, text, dates and missing cells, and may be sparse. Nothing in the fit
-    is random.
+    A row's score is ``intercept_`` plus the ``weights_`` of each line that it meets. A line is a
+    rule, or a trend that a row meets in part. The table may hold numbers, categories, text, dates
+    and missing cells, and may be sparse. Nothing in the fit is random.
 
     Parameters
     ----------
@@ -114,9 +117,9 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
     def _outcome(self, y: ArrayLike, weights: Weights) -> tuple[Any, NDArray[np.float64], Outcome]:
         """The classes, the rows that each row stands for, and the target for the core."""
         classes, positions = encode_labels(y, len(weights.counts))
-        if len(classes) > _MAX_CLASSES:
+        if len(classes) > MAX_CLASSES:
             raise ValueError(
-                f"y has {len(classes):,} classes, but the limit is {_MAX_CLASSES}; "
+                f"y has {len(classes):,} classes, but the limit is {MAX_CLASSES}; "
                 "if it is a quantity, use RuleRegressor"
             )
         if self.class_weight is not None:
@@ -155,14 +158,85 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """The probability of each class."""
-        scores = self._scores(X)
+        return self._probabilities(self._scores(X))
+
+    def _probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         return expit(scores * [-1, 1]) if scores.shape[1] == 1 else softmax(scores, axis=1)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The likeliest class."""
-        scores = self.decision_function(X)
-        chosen = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+        chosen = self._likeliest(self._scores(X))
         return np.asarray(self.classes_[chosen])
+
+    def _likeliest(self, scores: NDArray[np.float64]) -> NDArray[np.intp]:
+        return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+    def _position(self, label: Any) -> int:
+        """That of a class. By default it is the one that the card is about."""
+        if label is None:
+            return self._scale.position if self._scale else 1
+        for position, known in enumerate(self.classes_):
+            if known == label:
+                return position
+        raise ValueError(f"label must be one of {self.classes_.tolist()}, not {label!r}")
+
+    def _reason_weights(self, batch: Batch, label: Any) -> NDArray[np.float64]:
+        scorer, position = self._scorer(), self._position(label)
+        weights = scorer.weights[1:]
+        if len(self.classes_) == 2:
+            is_rising = position != self._scale.position if self._scale else position == 1
+            return weights[:, 0] if is_rising else -weights[:, 0]
+        chosen = scorer.scores(batch).argmax(axis=1) if label is None else position
+        # Only the differences between the classes' scores matter.
+        return np.asarray((weights - weights.mean(axis=1, keepdims=True))[:, chosen])
+
+    def to_points(
+        self, *, score: float = 600, odds: float = 50, double: float = 20, label: Any = None
+    ) -> Self:
+        """A points card: a new model in which every line adds a whole number of points.
+
+        Effects that were monotone stay so, for every row. A line worth no point is dropped. The
+        card predicts, explains and saves as any model does, and `points` gives its sums.
+
+        Parameters
+        ----------
+        score, odds : float, default=600 and 50
+            A row with `score` points has odds of 1 to `odds` for the class `label`.
+        double : float, default=20
+            This many points fewer double those odds.
+        label : optional
+            The class that few points stand for, such as a default. By default it is the later.
+        """
+        check_is_fitted(self)
+        if len(self.classes_) > 2:
+            raise ValueError(f"points need two classes, but the model has {len(self.classes_)}")
+        scale = Scale(
+            real_number(score, "score", least=-MAX_POINTS, most=MAX_POINTS),
+            real_number(odds, "odds", least=1 / LARGEST, most=LARGEST),
+            real_number(double, "double", least=1 / MAX_POINTS, most=MAX_POINTS),
+            self._position(label),
+        )
+        points = scale.as_points(self._weights())[1:, 0].round()
+        card = self.edit(drop=np.flatnonzero(points == 0).tolist())
+        card._score_range = self._score_range
+        return card._on_scale(scale)
+
+    def _on_scale(self, scale: Scale) -> Self:
+        card = copy.copy(self)
+        card._set_weights(scale.as_weights(whole_points(self._weights(), self._means, scale)))
+        card._scale = scale
+        return card
+
+    def _points(self) -> NDArray[np.int64]:
+        """Those of every row, and then those of each line."""
+        return self._scorer().weights[:, 0].astype(np.int64)
+
+    def points(self, X: Any) -> NDArray[np.int64]:
+        """Each row's points on a card that `to_points` made."""
+        check_is_fitted(self)
+        if self._scale is None:
+            raise ValueError("this model has no points; make a card with to_points() first")
+        return self._totals(X)[:, 0].astype(np.int64)
 
     def to_sql(self, label: Any = None) -> str:
         """One SQL expression for `decision_function`, over the raw columns.
@@ -200,7 +274,6 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
     """
 
     __module__ = "fcars"
-    _is_poisson = False
 
     def __init__(
         self,
@@ -243,7 +316,6 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
         weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
         counts, outcome = self._outcome(y, weights, exposure)
         self._fit(table, y, counts, outcome)
-        self._is_poisson = outcome.loss == "poisson"
         return self
 
     def _outcome(
@@ -284,6 +356,23 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
         """
         check_is_fitted(self)
         return self._sql(0)
+
+
+def load_model(path: str | os.PathLike[str]) -> RuleClassifier | RuleRegressor:
+    """Read a JSON file that a rule model's ``save`` or ``fcars fit`` wrote. It runs no code.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, or an edit makes no sense. The message names the place.
+    """
+    saved = read_model(path)
+    if saved.classes is None:
+        loss: Any = "poisson" if saved.is_poisson else "squared_error"
+        return RuleRegressor(loss=loss, **saved.options)._restore(saved)
+    model = RuleClassifier(**saved.options)
+    model.classes_ = saved.classes
+    return model._restore(saved)
 
 
 def _numbers(given: ArrayLike, name: str, n_rows: int) -> NDArray[np.float64]:

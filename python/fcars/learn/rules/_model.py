@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+import copy
+import math
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -12,25 +15,29 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from fcars._extras import needs_extra
 from fcars._native.arguments import real_number, support_threshold, whole_number
 from fcars._native.running import running
 from fcars.learn._stored import TableEstimator
 from fcars.learn._text import distinct_names, spelled
 from fcars.learn._upgrades import conjunctions_v1, schema_v1
 from fcars.learn._weights import WeightKind
+from fcars.learn.rules._editing import edited
+from fcars.learn.rules._effects import plot_card
+from fcars.learn.rules._file import MAX_RULES, Saved, write_model
 from fcars.learn.rules._fitting import Fit, Line, Outcome, Settings, fit_lines, importances
+from fcars.learn.rules._points import Scale
 from fcars.learn.rules._scorecard import ModelRule, Scorecard
+from fcars.learn.rules._scoring import Batch, Scorer
 from fcars.learn.rules._sql import identifier, score_expression
 from fcars.tables import conditions
-from fcars.tables.columns import as_table, column_labels
+from fcars.tables.columns import as_table, column_labels, take_rows
 from fcars.tables.conditions import MAX_CONDITIONS
 from fcars.tables.schema import Schema, column_position
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-
-_MAX_RULES = 200
 
 
 class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
@@ -49,6 +56,11 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
     progress: bool
     weights_: NDArray[np.float64]
     intercept_: Any
+    _is_poisson = False
+    #: Only a points card has one.
+    _scale: Scale | None = None
+    #: With two classes, log-odds between which those of the training rows lie.
+    _score_range: tuple[float, float] | None = None
 
     def _table_to_fit(self, X: Any, y: Any) -> Any:
         if y is None:
@@ -61,7 +73,7 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
         if not isinstance(self.trends, bool | np.bool_):
             raise TypeError(f"trends must be True or False, not {self.trends!r}")
         return Settings(
-            whole_number(self.max_rules, "max_rules", least=1, most=_MAX_RULES),
+            whole_number(self.max_rules, "max_rules", least=1, most=MAX_RULES),
             whole_number(self.max_conditions, "max_conditions", least=1, most=MAX_CONDITIONS),
             support_threshold(self.min_support, round(outcome.weights.counts.sum())),
             real_number(self.condition_cost, "condition_cost", least=0, below=np.inf),
@@ -89,9 +101,26 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
         settings = self._settings(column_labels(table), outcome)
         with running(self.n_jobs, self.progress, unit="steps") as run:
             schema, fit = fit_lines(table, counts, outcome, settings, run)
-        name = getattr(y, "name", None)
-        self._target = name if name and isinstance(name, str) else "y"
+        self._scale = None
         self._set_fit(schema, fit)
+        self._describe(_rows_that_count(table, counts), y, outcome)
+
+    def _describe(self, table: Any, y: Any, outcome: Outcome, unnamed: str = "y") -> None:
+        name = getattr(y, "name", None)
+        self._target = name if name and isinstance(name, str) else unnamed
+        self._is_poisson, self._score_range = outcome.loss == "poisson", None
+        if outcome.loss == "logistic":
+            scores = self._scores(table)
+            # Rounded outwards, so that neither is a row's own.
+            self._score_range = (
+                math.floor(10 * scores.min()) / 10,
+                math.ceil(10 * scores.max()) / 10,
+            )
+
+    def _as_fit(self) -> Fit:
+        check_is_fitted(self)
+        shares = self.feature_importances_
+        return Fit(self._lines, self._weights(), self._supports, self._means, shares)
 
     def _set_fit(self, schema: Schema, fit: Fit) -> None:
         self._lines: list[Line] = fit.lines
@@ -110,29 +139,39 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
         names = (tuple(each.text(self._schema) for each in line) for line in self._lines)
         return list(map(ModelRule, names, self._supports[1:]))
 
-    def _met(self, X: Any) -> NDArray[np.float64]:
-        check_is_fitted(self)
-        owner = type(self).__name__
-        return conditions.encode(self._lines, self._schema, X, dtype=float, owner=owner)
-
     def _weights(self) -> NDArray[np.float64]:
         return np.vstack([np.reshape(self.intercept_, (1, -1)), np.atleast_2d(self.weights_).T])
 
+    def _scorer(self) -> Scorer:
+        """That of a points card gives points."""
+        check_is_fitted(self)
+        weights = self._scale.as_points(self._weights()).round() if self._scale else self._weights()
+        return Scorer(self._schema, self._lines, weights, self._means, self._scale is not None)
+
+    def _met(self, X: Any) -> NDArray[np.float64]:
+        scorer = self._scorer()
+        return scorer.apply(scorer.values, len(self._lines), X, type(self).__name__)
+
+    def _totals(self, X: Any) -> NDArray[np.float64]:
+        scorer = self._scorer()
+        return scorer.apply(scorer.scores, scorer.weights.shape[1], X, type(self).__name__)
+
     def _scores(self, X: Any) -> NDArray[np.float64]:
-        met, (intercept, *weights) = self._met(X), self._weights()
-        scores = np.tile(intercept, (len(met), 1))
-        # Line by line, so that a row's score does not depend on the rows beside it.
-        for line, weight in zip(met.T, weights, strict=True):
-            scores += line[:, np.newaxis] * weight
-        return scores
+        return self._scale.log_odds(self._totals(X)) if self._scale else self._totals(X)
 
     def _scored_classes(self) -> list[Any] | None:
         return None
 
     def _scorecard(self) -> Scorecard:
-        rules = self.rules_
-        whole = ModelRule((), self._supports[0])
-        return Scorecard([whole, *rules], self._weights(), self._target, self._scored_classes())
+        return Scorecard(
+            self._scorer(),
+            self._supports,
+            self._target,
+            self.classes_.tolist() if hasattr(self, "classes_") else None,
+            self._is_poisson,
+            self._scale,
+            self._score_range,
+        )
 
     def _sql(self, output: int) -> str:
         intercept, *weights = self._weights()[:, output].tolist()
@@ -154,31 +193,117 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
         return distinct_names(spelled(each.text(schema) for each in line) for line in self._lines)
 
     def explain(self, X: Any) -> pd.DataFrame:
-        """A pandas frame with a line for each row of ``X`` and each rule that it meets.
+        """A pandas frame with an entry for each row of ``X`` and each line that it meets.
 
         Its columns are ``row`` (the label in a pandas index, or else the position) and those of
-        `to_frame`. A row's first line has no conditions and holds the intercept, so its weights
-        add up to its score.
+        `to_frame`, but a trend's weight is the part that this row gets. A row's first entry has no
+        conditions and holds the intercept, so its weights add up to its score.
         """
-        lines = self._scorecard().explain(self._met(X) > 0)
-        if nw.dependencies.is_pandas_dataframe(X):
-            lines["row"] = X.index.to_flat_index().take(lines["row"].to_numpy())
-        return lines
+        return _with_index_of(X, self._scorecard().explain(self._met(X)))
+
+    def reasons(self, X: Any, k: int = 3, *, label: Any = None) -> pd.DataFrame:
+        """For each row, the `k` columns that raise its score most over that of a typical row.
+
+        The typical row has the value in each column that a missing cell counts as. A line on
+        several columns is shared among them by their Shapley values.
+
+        Parameters
+        ----------
+        X : table
+        k : int, default=3
+            The most reasons for a row. It has fewer if fewer columns raise its score.
+        label : optional
+            The class whose score is meant. By default it is the later of two, that of a points
+            card, or among more classes the one that is predicted for the row.
+
+        Returns
+        -------
+        pandas.DataFrame
+            With ``row`` as in `explain`, ``rank`` from 1, ``column`` and ``amount``. On a points
+            card, the amount is the points that the column costs.
+        """
+        with needs_extra("io", "reasons"):
+            import pandas as pd
+
+        scorer, k = self._scorer(), whole_number(k, "k", least=1)
+        parts = []
+        for rows, batch in scorer.batches(as_table(X), type(self).__name__):
+            places, amounts = scorer.reasons(batch, self._reason_weights(batch, label), k)
+            at = np.nonzero(places >= 0)
+            parts.append((rows.start + at[0], at[1] + 1, places[at], amounts[at]))
+        row, rank, place, amount = map(np.concatenate, zip(*parts, strict=True))
+        labels = pd.Series([self._schema.fields[at].label for at in scorer.used], dtype=object)
+        frame = {"row": row, "rank": rank, "column": labels.to_numpy()[place], "amount": amount}
+        return _with_index_of(X, pd.DataFrame(frame))
+
+    def _reason_weights(self, batch: Batch, label: Any) -> NDArray[np.float64]:
+        """What each line adds to the score that `reasons` explains."""
+        if label is not None:
+            raise ValueError("label names a class, and this model predicts a number")
+        return self._weights()[1:, 0]
+
+    def edit(
+        self,
+        *,
+        drop: Iterable[int] = (),
+        add: Iterable[str | Sequence[str]] | Mapping[str, float] = (),
+    ) -> Self:
+        """A new model with other lines. Call `refit` on it to fit their weights.
+
+        Parameters
+        ----------
+        drop : list of int
+            Lines to drop, by the numbers that the card shows. Every row then gets the mean of what
+            such a line added.
+        add : list of str, or mapping
+            Lines to append, written as the card writes them, such as ``"age>=65 and smoker"``,
+            ``"job in (cook, clerk)"`` or ``"age from 25 to 60"``. Their weights are 0, unless a
+            mapping gives each its weight, or on a points card its points.
+        """
+        fit = edited(self._as_fit(), self._schema, drop, add, self._scale)
+        model = copy.copy(self)
+        model._set_fit(self._schema, fit)
+        model._score_range = None
+        return model
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as a JSON file, which `fcars.load_model` and ``fcars predict`` read.
+
+        People can read and edit it. It holds no training row, and loading it runs no code.
+        """
+        fit, options = self._as_fit(), self.get_params()
+        for name in ("n_jobs", "progress", "loss"):
+            options.pop(name, None)
+        about = self._target, getattr(self, "classes_", None), self._is_poisson, self._scale
+        write_model(Saved(self._schema, fit, *about, self._score_range, options), path)
+
+    def _restore(self, saved: Saved) -> Self:
+        self._target, self._is_poisson = saved.target, saved.is_poisson
+        self._scale, self._score_range = saved.scale, saved.score_range
+        self._set_fit(saved.schema, saved.fit)
+        return self
 
     def to_text(self) -> str:
-        """The model as a scorecard."""
+        """The model as a scorecard, which is also what ``print(model)`` shows."""
         return self._scorecard().to_text()
 
-    def to_frame(self) -> pd.DataFrame:
-        """A pandas frame with each rule's ``conditions``, ``support`` and ``weight``.
+    def __str__(self) -> str:
+        return self.to_text() if hasattr(self, "_schema") else repr(self)
 
-        With more than two classes, each has a column of weights, such as ``weight setosa``.
+    def to_frame(self) -> pd.DataFrame:
+        """A pandas frame with each line's ``conditions``, ``support`` and ``weight``.
+
+        With more than two classes, each has a column of weights, such as ``weight setosa``. A
+        points card has ``points`` too.
         """
         return self._scorecard().to_frame().iloc[1:].reset_index(drop=True)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw each rule's weight as a bar, beside its conditions and its support."""
-        return self._scorecard().plot(ax)
+        """Draw each column's effect in a panel, and the lines on several columns as bars.
+
+        It returns the first panel. Given one ``ax`` to draw in, it draws every line as a bar.
+        """
+        return plot_card(self._scorecard(), ax)
 
     @property
     def _repr_html_(self) -> Callable[[], str]:
@@ -193,7 +318,10 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return state | ({"_lines": conditions.stored(self._lines)} if "_lines" in state else {})
+        if "_lines" in state:
+            state["_lines"] = conditions.stored(self._lines)
+            state["_scale"] = self._scale and tuple(self._scale)
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Stored form 1 lacked some options.
@@ -201,6 +329,7 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
         super().__setstate__(state)
         if "_lines" in state:
             self._lines = conditions.restored(state["_lines"])
+            self._scale = state["_scale"] and Scale(*state["_scale"])
         elif "coef_" in state:
             self._upgrade()
 
@@ -219,3 +348,13 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64"]
         return tags
+
+
+def _rows_that_count(table: Any, counts: NDArray[np.float64]) -> Any:
+    return table if counts.all() else take_rows(table, np.flatnonzero(counts))
+
+
+def _with_index_of(X: Any, frame: pd.DataFrame) -> pd.DataFrame:
+    if nw.dependencies.is_pandas_dataframe(X):
+        frame["row"] = X.index.to_flat_index().take(frame["row"].to_numpy())
+    return frame
