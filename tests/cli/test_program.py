@@ -38,7 +38,7 @@ def test_the_programs_help_lists_every_command(fcars_cli):
     ("line", "cause"),
     [
         ("info absent.cxt", "Error: absent.cxt: "),
-        ("info .", "is a directory"),
+        ("info .", "cannot be read as Parquet"),
         ("info survey.csv", "pass --scale"),
         ("info zoo.csv --format doc", "unknown format 'doc'"),
         ("info", "Missing argument 'FILE'"),

@@ -16,6 +16,9 @@ LONG = "order,item,qty\n1,tea,2\n1,jam,1\n2,tea,1\n"
         (LONG, "--format pairs", '--columns "order,item"', "object,tea,jam\n1,1,1\n2,1,0\n"),
         ("a,b\na\nb,a\n", "", "--format baskets", "object,a,b\n0,1,1\n1,1,0\n2,1,1\n"),
         ("name;café\nZoë;1\n", "", "--encoding cp1252", "object,café\nZoë,1\n"),
+        ("id,a\nunit,y/n\no,Y\n", "", "--skip-row 2", "object,a\no,1\n"),
+        ("id,a,a\no,1,0\n", "", '--drop "a.1"', "object,a\no,1\n"),
+        ("p,a\nq,a\nr,a\n", "--format baskets", "--names", "object,a\np,1\nq,1\nr,1\n"),
         ("bat,1,0\neel,0,1\n", "", "--no-header", "object,0,1\nbat,1,0\neel,0,1\n"),
         (
             "red,big\nred,big\nblue,big\n",
@@ -55,7 +58,7 @@ def test_the_columns_of_a_long_table_without_a_header_are_numbered(folder, fcars
     [
         ("--columns flies", "give two names"),
         ("--nominal flies", "pass --scale too"),
-        ("--format baskets --drop flies", "--drop does not apply to the baskets format"),
+        ("--format dat --drop flies", "--drop does not apply to the dat format"),
         ("--drop fins", 'no column of data is named "fins"'),
     ],
 )

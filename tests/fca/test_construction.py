@@ -27,7 +27,10 @@ FRAMES = [
 def test_pairs_from_two_columns_of_a_frame(frame):
     assert Context.from_pairs(frame(COLUMNS), object="order", attribute="product") == ORDERS
     two = frame({name: COLUMNS[name] for name in ("product", "order")})
-    assert Context.from_pairs(two) == ORDERS.T
+    with pytest.raises(ValueError, match="object='order'"):
+        Context.from_pairs(two)
+    titled = frame({"attribute": COLUMNS["product"], "object": COLUMNS["order"]})
+    assert Context.from_pairs(titled) == ORDERS
     assert Context.from_pairs(two, object="order") == ORDERS
 
 
@@ -42,7 +45,10 @@ def test_pairs_from_an_iterable(kind):
 @pytest.mark.parametrize("frame", [*FRAMES, lambda columns: zip(*columns.values(), strict=True)])
 def test_half_a_pair_declares_its_name(frame):
     pairs = frame({"a": ["ann", "bo", None], "b": ["tea", None, "jam"]})
-    assert Context.from_pairs(pairs) == Context([[1, 0], [0, 0]], ["ann", "bo"], ["tea", "jam"])
+    with pytest.warns(UserWarning, match="no cross: 1 with no .*, 1 with no") as caught:
+        context = Context.from_pairs(pairs)
+    assert context == Context([[1, 0], [0, 0]], ["ann", "bo"], ["tea", "jam"])
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.parametrize(
@@ -68,10 +74,15 @@ def test_padding_is_no_attribute(padding):
     assert context == Context([[0, 1], [1, 0], [0, 0], [0, 0]], attributes=["jam", "tea"])
 
 
-def test_unsplit_text_is_pointed_out():
-    with pytest.warns(UserWarning, match=r"row.split\(','\)") as caught:
+def test_unsplit_text_is_refused():
+    with pytest.raises(ValueError, match=r"row.split\(','\)"):
         Context.from_sets(["tea,jam", "tea"])
-    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("kind", [pa.array, pl.Series, lambda rows: [*pa.array(rows)]])
+def test_arrow_lists_give_plain_names(kind):
+    rows = [["tea", "jam"], None, ["tea", None]]
+    assert Context.from_sets(kind(rows)) == Context.from_sets(rows)
 
 
 @pytest.mark.parametrize("frame", FRAMES[:3])

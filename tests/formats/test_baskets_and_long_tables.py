@@ -4,6 +4,8 @@ import csv
 import gzip
 import io
 import random
+import re
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -43,10 +45,10 @@ SAME_ORDERS = {
     "no-break spaces": LONG.replace("2,tea", "2\xa0,tea\xa0"),
     "workbook": workbook(a=LONG),
     "parquet": pd.read_csv(io.StringIO(LONG)).to_parquet(),
-    "parquet with lists and gaps": pd.DataFrame(
+    "parquet with lists and floats": pd.DataFrame(
         {
             "tags": [[{"a": 1, "b": 2}]] * 4,
-            "order": [1, 1, 2, None],
+            "order": [1, 1, 2, 2.0],
             "item": ["tea", "jam"] + ["tea"] * 2,
         }
     ).to_parquet(),
@@ -72,17 +74,40 @@ def test_numbered_items_are_in_numeric_order(read):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "flag", "options"),
     [
-        ("Item 1,Item 2,Item 3\n" + BASKETS, "line 1: .* if it is a header or a title, remove it"),
-        ("T1,tea\nT2,tea,jam\nT3,jam\n", "every row begins with a name of its own"),
-        (BASKETS + "rye,NA,NA\n", 'line 4: "NA" is read as a name'),
-        (BASKETS + "rye,Tea\n", 'line 4: "Tea" and "tea" count as different'),
+        ("Item 1,Item 2,Item 3\n" + BASKETS, "--skip-row 1", {"skip_rows": [1]}),
+        ("0,1,2\n" + BASKETS, "--skip-row 1", {"skip_rows": [1]}),
+        ("T1,tea,jam,rye\nT2,tea\nT3,jam,rye\n", '--drop "1"', {"drop": 1}),
+        ("3,tea,jam,rye\n1,tea\n1,jam,rye\n", '--drop "1"', {"drop": 1}),
     ],
 )
-def test_doubtful_baskets_are_pointed_out(read, text, message):
-    with pytest.warns(UserWarning, match=message):
+def test_labels_of_baskets_are_refused_with_their_cure(read, text, flag, options):
+    with pytest.raises(ValueError, match=flag):
         read("a.csv", text, "baskets")
+    assert read("a.csv", text, "baskets", **options) == read("a.csv", BASKETS, "baskets")
+
+
+def test_the_user_says_what_a_doubtful_row_or_column_of_baskets_is(read):
+    text = "ann,tea,jam\nbo,tea\ncy,jam\n"
+    expected = fcars.Context([[1, 1], [1, 0], [0, 1]], ["ann", "bo", "cy"], ["tea", "jam"])
+    assert read("a.csv", text, "baskets", names=True) == expected
+    assert read("a.xlsx", workbook(a=text), "baskets", names=True) == expected
+    assert read("a.csv", text, "baskets", names=False).shape == (3, 5)
+    assert read("a.csv", "figs\n" + BASKETS, "baskets", header=False).shape == (4, 4)
+
+
+def test_marks_for_missing_cells_are_no_items(read):
+    text = "tea,jam,rye\ntea,NA,NA\njam,rye,NULL\n"
+    with pytest.warns(UserWarning, match="count as empty: 3"):
+        assert read("a.csv", text, "baskets") == read("a.csv", BASKETS, "baskets")
+    assert read("a.csv", text, "baskets", missing=[]).shape == (3, 5)
+    assert "NA" in read("a.csv", "NA,EU\nEU,ZA\n", "baskets").attributes
+
+
+def test_items_that_differ_in_case_are_pointed_out(read):
+    with pytest.warns(UserWarning, match='line 4: "Tea" and "tea" count as different'):
+        read("a.csv", BASKETS + "rye,Tea\n", "baskets")
 
 
 @pytest.mark.parametrize("format", [None, "pairs"])
@@ -138,14 +163,85 @@ def test_a_header_may_put_the_attribute_first(read):
     assert read("a.csv", "Attribute,Object\ntea,ann\n", "pairs").objects == ("ann",)
 
 
-def test_a_missing_value_in_a_long_table_is_pointed_out(read):
-    with pytest.warns(UserWarning, match='"NaN" is read as a name'):
-        read("a.csv", LONG + "NaN,tea,1\n", columns=("order", "item"))
+def as_file(text, kind):
+    if kind == "parquet":
+        return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False).to_parquet()
+    return workbook(a=text) if kind == "xlsx" else text
 
 
-def test_an_empty_column_of_a_long_table_is_pointed_out(read):
-    with pytest.warns(UserWarning, match='column "item" is empty'):
-        assert read("a.csv", "order,item,qty\n1,,2\n", columns=("order", "item")).shape == (1, 0)
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (",tea,1\n,jam,1", '2 with no "order"'),
+        ("NaN,tea,1", '1 with no "order"; to keep "NaN"'),
+        ("2,NULL,1\n1,,1", '2 with no "item"'),
+        ("Total,,4", 'totals .* left out: 1, named "Total"'),
+        ("1 Total,,3\nGrand Total,3 items,4", "totals .* left out: 2"),
+        ("order,item,qty", "copies of the header are left out"),
+    ],
+)
+def test_lines_that_are_no_purchase_are_left_out_aloud(read, kind, line, message):
+    with pytest.warns(UserWarning, match="left out|no cross") as caught:
+        assert read("a", as_file(f"{LONG}{line}\n", kind), columns=("order", "item")) == ORDERS
+    assert any(re.search(message, str(each.message)) for each in caught)
+
+
+def test_the_user_says_which_names_are_missing(read):
+    text, columns = LONG + "2,NULL,1\n-1,tea,1\n", ("order", "item")
+    assert read("a.csv", text, columns=columns, missing=[]).shape == (3, 3)
+    with pytest.warns(UserWarning, match='1 with no "order"$'):
+        assert read("a.csv", text, columns=columns, missing=[-1]).shape == (2, 3)
+
+
+def test_words_that_could_label_totals_are_objects_among_other_words(read):
+    text = "word,sense\nall,every\nsum,amount\ntea,drink\ncup,vessel\n"
+    assert read("a.csv", text, columns=("word", "sense")).shape == (4, 4)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+@pytest.mark.parametrize(
+    ("text", "flag", "options"),
+    [
+        (LONG.replace("qty\n", "qty\nno.,name,pieces\n"), "--skip-row 2", {"skip_rows": [2]}),
+        (LONG + "1,Total,3\n2,Total,1\n", '--missing "Total"', {"missing": "Total"}),
+    ],
+)
+def test_units_and_subtotals_are_refused_with_their_cure(read, kind, text, flag, options):
+    with pytest.raises(ValueError, match=flag):
+        read("a", as_file(text, kind), columns=("order", "item"))
+    with warnings.catch_warnings(action="ignore"):
+        assert read("a", as_file(text, kind), columns=("order", "item"), **options) == ORDERS
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+def test_items_before_orders_are_not_swapped(read, kind):
+    content = as_file("Product,Order ID\ntea,1\njam,1\ntea,2\n", kind)
+    with pytest.raises(ValueError, match='--columns "Order ID,Product"'):
+        read("a", content, "pairs")
+    assert read("a", content, columns=("Order ID", "Product")) == ORDERS
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+def test_several_columns_name_a_basket(read, kind):
+    text = "member,day,item\n1,5,tea\n1,9,tea\n,5,rye\n1,NULL,rye\n1,5,jam\n"
+    with pytest.warns(UserWarning, match='2 with no "member" or "day"'):
+        context = read("a", as_file(text, kind), columns=(["member", "day"], "item"))
+    assert context.objects == (("1", "5"), ("1", "9"))
+    assert [context.intent([name]) for name in context.objects] == [("tea", "jam"), ("tea",)]
+
+
+def test_merged_cells_hold_their_value_in_every_row(tmp_path):
+    lines = pd.read_csv(io.StringIO(LONG)).set_index(["order", "item"])
+    lines.to_excel(tmp_path / "a.xlsx", merge_cells=True)
+    assert fcars.read_context(tmp_path / "a.xlsx", columns=("order", "item")) == ORDERS
+    assert fcars.read_table(tmp_path / "a.xlsx")["order"].tolist() == [1, 1, 2]
+
+
+def test_either_of_two_columns_of_one_title_can_be_named(read):
+    text = LONG.replace("qty", "item")
+    assert read("a.csv", text, columns=("order", "item.0")) == ORDERS
+    assert read("a.csv", text, columns=("order", "item.1")).attributes == ("2", "1")
 
 
 def test_names_of_pairs_that_differ_in_case_are_pointed_out(read):
@@ -170,8 +266,19 @@ def test_long_tables_agree_with_the_csv_module(read, monkeypatch, seed):
     assert crosses == {(row[2], row[0]) for row in rows}
 
 
-def test_spmf_items_have_their_names(read):
-    text = "@CONVERTED_FROM_TEXT\n@ITEM=1=tea\n@ITEM=2=jam\n@ITEM=-1=|\n1 2\n1\n"
+@pytest.mark.parametrize("text", ["1 2\n%3 4\n#note\n1\n", "# exported\r1 2\r%\r1\r"])
+def test_spmf_comments_are_no_baskets(read, text):
+    with pytest.warns(UserWarning, match="comments are left out: 2"):
+        assert read("a.dat", text) == read("a.dat", "1 2\n1\n")
+
+
+def test_hashtags_are_no_comments(read):
+    assert read("a.dat", "#ai #ml\n#ai\n").attributes == ("#ai", "#ml")
+
+
+@pytest.mark.parametrize("first", ["@CONVERTED_FROM_TEXT", '@FILETYPE="Transaction database"'])
+def test_spmf_items_have_their_names(read, first):
+    text = f"{first}\n@ITEM=1=tea\n@ITEM=2=jam\n@ITEM=-1=|\n1 2\n1\n"
     assert read("a.dat", text) == fcars.Context([[1, 1], [1, 0]], attributes=["tea", "jam"])
 
 
@@ -179,6 +286,9 @@ def test_spmf_items_have_their_names(read):
     ("text", "message"),
     [
         ("1 2:9:4 5\n", "SPMF file with utilities"),
+        ("1 2:9:4 5:1\n", "SPMF file with utilities"),
+        ("1 2|7\n", "SPMF file with utilities or times"),
+        ("1 2 #SUP: 3\n", "SPMF file of results"),
         ("1 -1 2 3 -1 -2\n", "SPMF file of sequences"),
         (MATRIX, "--format mtx"),
         (BASKETS, "--format baskets"),

@@ -38,9 +38,11 @@ def test_a_burmeister_title_is_optional(read, animals, head):
     assert read("a.cxt", CXT.replace("B\n\n3\n3\n\n", head).replace("X", "x")) == animals
 
 
-def test_only_the_first_conexp_context_is_read(read, animals):
+def test_of_several_conexp_contexts_the_user_names_one(read, animals):
     others = f"{CEX_CONTEXT}</Contexts><Lattices>{cex_object('ghost', 0)}</Lattices>"
-    assert read("a.cex", CEX.replace("</Contexts>", others)) == animals
+    with pytest.raises(ValueError, match="--sheet"):
+        read("a.cex", CEX.replace("</Contexts>", others))
+    assert read("a.cex", CEX.replace("</Contexts>", others), sheet=1) == animals
 
 
 def test_xml_may_declare_its_encoding(read):

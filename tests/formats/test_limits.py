@@ -4,6 +4,7 @@ import gzip
 import io
 import tracemalloc
 import zipfile
+from functools import partial
 
 import numpy as np
 import openpyxl
@@ -26,8 +27,8 @@ ENTITY_BOMB = (
 @pytest.mark.parametrize(
     ("counts", "message"),
     [
-        ("1000000000\n2", "1,000,000,000 objects are past the limit of 50,000,000"),
-        ("2\n1000000000", "1,000,000,000 attributes are past the limit"),
+        ("3000000000\n2", "3,000,000,000 objects are past the limit"),
+        ("2\n3000000000", "3,000,000,000 attributes are past the limit"),
         ("1000000\n1000000", "cells are past the limit"),
         ("1000000\n2", "1,000,000 .* header declares|header declares 1,000,000"),
     ],
@@ -78,22 +79,20 @@ def test_a_zip_bomb_is_refused(saved, animals):
         fcars.read_context(path)
 
 
-def test_a_small_parquet_file_of_too_many_rows_is_refused(tmp_path):
-    part = pa.table({"a": pa.nulls(10_000_000)})
-    with pq.ParquetWriter(tmp_path / "a.parquet", part.schema) as writer:
-        for _ in range(6):
-            writer.write_table(part)
-    with pytest.raises(ValueError, match="60,000,000 objects are past the limit"):
-        fcars.read_context(tmp_path / "a.parquet")
+@pytest.mark.parametrize(
+    "read", [fcars.read_table, fcars.read_context, partial(fcars.read_context, format="pairs")]
+)
+def test_a_small_parquet_file_of_too_many_rows_is_refused(tmp_path, monkeypatch, read):
+    pq.write_table(pa.table(dict.fromkeys("ab", pa.nulls(5_000_000))), tmp_path / "a.parquet")
+    monkeypatch.setenv("FCARS_MEMORY_LIMIT", "20MB")
+    with pytest.raises(MemoryError, match="does not fit in memory"):
+        read(tmp_path / "a.parquet")
 
 
-@pytest.mark.parametrize("format", ["dat", "csv", "pairs", "cex", "xlsx", "parquet", "cxt", "slf"])
-@pytest.mark.parametrize("limit", ["MAX_OBJECTS", "MAX_ATTRIBUTES"])
-def test_every_format_keeps_to_the_limits(tmp_path, monkeypatch, animals, format, limit):
-    animals.write(tmp_path / "file", format)
-    monkeypatch.setattr(_limits, limit, 2)
-    with pytest.raises(ValueError, match="past the limit of 2"):
-        fcars.read_context(tmp_path / "file", format)
+def test_a_matrix_market_header_is_not_believed(read, monkeypatch):
+    monkeypatch.setenv("FCARS_MEMORY_LIMIT", "1GB")
+    with pytest.raises(MemoryError, match="does not fit in memory"):
+        read("a.mtx", "%%MatrixMarket matrix coordinate pattern general\n1 2000000000 0\n")
 
 
 @pytest.mark.parametrize("format", ["cxt", "slf", "csv", "xlsx", "parquet"])

@@ -1,11 +1,17 @@
 """Tables of numbers, dates and categories, and the typed formats ARFF and Parquet."""
 
+import uuid
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import fcars
 
+SURVEY = "".join(f"{100 + row},{'YN'[row % 2]}es,No\n" for row in range(8))
 ARFF = """% A comment
 @RELATION 'a zoo'
 @attribute name string
@@ -126,6 +132,9 @@ def test_near_duplicates_are_pointed_out(column):
         ("beast,x\nbat,5\neel,6\n", ["bat", "eel"], ["x"]),
         ("id,body mass\n7,5\n8,6\n", ["7", "8"], ["body mass"]),
         ("x,name\n5,bat\n6,eel\n", ["bat", "eel"], ["x"]),
+        ("day,x\n2024-01-02,5\n2024-01-03,6\n", [0, 1], ["day", "x"]),
+        ("a,x,x,x.1\n1,2,3,4\n", [0], ["a", "x", "x.2", "x.1"]),
+        ("job,pay\nceo,9\n" + "clerk,2\n" * 9, [*range(10)], ["job", "pay"]),
         ("age,x\n7,5\n8,6\n", [0, 1], ["age", "x"]),
         ("colour,x\nred,5\nred,6\n", [0, 1], ["colour", "x"]),
         ("land,2023,2024\nFiji,5,6\n", ["Fiji"], ["2023", "2024"]),
@@ -146,6 +155,12 @@ def test_which_column_names_the_objects(saved, text, objects, columns):
         ("red,small\nred,big\nblue,small\nred,small\n", "line 1: .* again below; pass --no-header"),
         ("tea,jam,rye\ntea,,\njam,rye,\ntea,jam,\n", "line 1: .*--format baskets"),
         ("name,x\nbat,1.5\neel,2\nTotal,3.5\n", "line 4: .* a row of totals"),
+        ("name,x\nTotal,3.5\nbat,1.5\neel,2\n", "line 2: .* a row of totals"),
+        ("x;hue\n1.200,5;red\n2,5;red\n1.203,0;Total\n", "totals.*--skip-row 4"),
+        ("hue,x,y\nred,2,3\nred,4,5\n,6,8\n", "line 4: .* a row of totals"),
+        ("a,x\np,2\np,3\np Total,5\nq,4\nq,4\nq Total,8\n", "--skip-row 4 --skip-row 7"),
+        ("No,Q1,Q2\n,Response,Response\n" + SURVEY, "second header.*--skip-row 2"),
+        ("Start,Q1\nStart Date,Why?\n{id},{q}\n2020-01-02 10:00,Yes\n", "--skip-row 2"),
     ],
 )
 def test_a_row_that_is_no_object_is_refused(saved, text, message):
@@ -231,6 +246,10 @@ def test_every_table_format_gives_the_same_values_and_points_to_scale(tmp_path, 
         ("14.3.2021", "1.5.2016"),
         ("3/14/2021", "5/1/2016"),
         ("3/14/21", "5/1/16"),
+        ("3/14/21 0:00", "5/1/16 0:00"),
+        ("14.03.21", "01.05.16"),
+        ("14 Mar 21", "1 May 16"),
+        ("2021-03-14T00:00+09:00", "2016-05-01T00:00-08:00"),
         ("14 Mar 2021", "1 May 2016"),
         ("March 14, 2021", "May 1, 2016"),
         ("14-Mar-21", "01-May-16"),
@@ -322,3 +341,60 @@ def test_a_filtered_frame_with_categorical_names(tmp_path, kept, index):
     frame = pd.DataFrame({"beast": pd.Categorical(list("dcba")), "x": [True] * 4}).loc[kept]
     frame.to_parquet(tmp_path / "a.parquet", index=index)
     assert fcars.read_context(tmp_path / "a.parquet").objects == tuple(frame["beast"])
+
+
+@pytest.mark.parametrize(("day_first", "month"), [(True, 2), (False, 1)])
+@pytest.mark.parametrize("cell", ["01/02/2024", "1/2/24", "01-02-24", "1/2/2024 0:00"])
+def test_the_user_says_whether_the_day_comes_first(saved, cell, day_first, month):
+    path = saved("a.csv", f"n,day\n1,{cell}\n")
+    with pytest.raises(ValueError, match="--day-first"):
+        fcars.read_table(path)
+    assert fcars.read_table(path, day_first=day_first)["day"][0] == pd.Timestamp(
+        2024, month, 3 - month
+    )
+
+
+@pytest.mark.parametrize(
+    "ahead", [range(-76, -36), range(-96, -5), range(-70, -55), range(-3, 0), range(-28, 6)]
+)
+def test_two_digits_are_a_year_of_the_past_or_of_the_near_future(column, ahead):
+    years = [pd.Timestamp.now().year + n for n in ahead]
+    assert column(*(f"3/15/{year % 100:02}" for year in years)).dt.year.tolist() == years
+
+
+def test_the_user_settles_a_doubtful_century(saved):
+    year = pd.Timestamp.now().year + 25
+    path = saved("a.csv", f"n,day\n1,3/15/{year % 100:02}\n")
+    with pytest.raises(ValueError, match="--last-year"):
+        fcars.read_table(path)
+    assert fcars.read_table(path, last_year=year)["day"][0].year == year
+    assert fcars.read_table(path, last_year=year - 1)["day"][0].year == year - 100
+
+
+def test_a_repeated_title_is_dropped_whole_or_by_its_number(saved):
+    path = saved("a.csv", "a,x,x\n1,2,3\n")
+    assert fcars.read_table(path, drop="x").to_dict("list") == {"a": [1]}
+    assert fcars.read_table(path, drop="x.1").to_dict("list") == {"a": [1], "x": [2]}
+
+
+def test_parquet_columns_keep_their_meaning(tmp_path):
+    sizes = pd.Categorical(["S", "L", "S"], ["S", "M", "L"], ordered=True)
+    index = pd.MultiIndex.from_arrays([[0, 0, 1], [0, 1, 0]])
+    table = pa.Table.from_pandas(pd.DataFrame({"size": sizes, "tags": [[1]] * 3}, index))
+    more = {
+        "key": pa.array([bytes([n]) * 16 for n in (0, 0, 1)], pa.uuid()),
+        "raw": [b"tea", None, b"tea"],
+        "price": [Decimal("0.10"), Decimal("2.50"), None],
+        "big": [2**60 + 1, None, 0],
+        "day": ["2024-01-02"] * 3,
+    }
+    for title, cells in more.items():
+        table = table.append_column(title, pa.array(cells))
+    pq.write_table(table, tmp_path / "a.parquet")
+    frame = fcars.read_table(tmp_path / "a.parquet", drop="tags")
+    assert list(frame) == ["size", *more]
+    assert frame["size"].dtype == sizes.dtype
+    first = ["S", str(uuid.UUID(int=0)), "tea", 0.1, 2**60 + 1, "2024-01-02"]
+    assert [column.iloc[0] for _, column in frame.items()] == first
+    # A categorical would tell the learners that these are no dates.
+    assert frame["day"].dtype != "category"

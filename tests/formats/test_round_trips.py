@@ -2,6 +2,8 @@
 
 import csv
 import gzip
+import os
+import random
 import tracemalloc
 
 import numpy as np
@@ -13,14 +15,18 @@ import scipy.sparse
 import fcars
 from tests.support import FIXTURES, random_table
 
-TEXT = ["cxt", "csv", "tsv", "pairs", "cex", "slf"]
+pytestmark = pytest.mark.filterwarnings("ignore:.*count as different values")
+
+TEXT = ["cxt", "csv", "tsv", "pairs", "cex", "slf", "dat", "mtx"]
 NAMED = [*TEXT, "xlsx", "parquet"]
+SPELLED = [format for format in NAMED if format not in ("dat", "mtx")]
 FORMULAS = ["=1+1", "+high", "-low", "@SUM(A1)", "'=guarded", "''-twice", "-1"]
 AWKWARD = [
     *FORMULAS,
     *["R&D <1>", "größe", "侩饵 👩‍🎨", "a,b", "a;b", "a\tb", "a|b", 'say "hi"', "it's", "'quoted'"],
     *["NA", "007", "1e3", "1", "0", "x", "X", "true", "#N/A", "object", "attribute", "B", "a.b"],
-    *["[Objects]", "[relation]", "]]>", "sep=;", "a\u2028b", "```", "Total"],
+    *["[Objects]", "[relation]", "]]>", "sep=;", "a\u2028b", "```", "Total", "NULL"],
+    *["#a", "%b", "@ITEM=1=c", "1 -1 -2", "1 #SUP: 2", "a.1", "Unnamed: 1", "2024-01-31", "y"],
 ]
 
 
@@ -70,16 +76,31 @@ def test_an_object_that_looks_like_a_row_of_totals_comes_back(tmp_path, format):
         assert round_trip(context, tmp_path / "file", format) == context
 
 
-@pytest.mark.parametrize("format", NAMED)
+@pytest.mark.parametrize("format", SPELLED)
 def test_default_names_come_back_as_text(tmp_path, format):
     context = round_trip(fcars.Context(np.eye(2)), tmp_path / "file", format)
     assert context == fcars.Context(np.eye(2), ["0", "1"], ["0", "1"])
 
 
 @pytest.mark.parametrize("format", [*TEXT, "xlsx"])
-def test_a_no_break_space_is_read_as_a_space(tmp_path, format):
-    context = round_trip(fcars.Context([[1]], ["a\xa0b"], ["c\xa0d"]), tmp_path / "file", format)
-    assert context == fcars.Context([[1]], ["a b"], ["c d"])
+@pytest.mark.parametrize("name", ["a\xa0b", "tea ", "e\u0301"])
+def test_a_name_that_would_come_back_changed_is_refused(tmp_path, format, name):
+    context = fcars.Context([[1]], ["a"], [name])
+    with pytest.raises(ValueError, match="would come back as"):
+        context.write(tmp_path / "file", format)
+    assert not list(tmp_path.iterdir())
+    assert round_trip(context, tmp_path / "file", "parquet") == context
+
+
+@pytest.mark.filterwarnings("ignore:.*is read as an object")
+@pytest.mark.parametrize("format", NAMED)
+def test_small_tables_of_awkward_names_come_back(tmp_path, format):
+    rng = random.Random(0)
+    for seed in range(int(os.environ.get("FCARS_FUZZ_ROUNDS", 8 if format == "xlsx" else 40))):
+        objects, attributes = (rng.sample(AWKWARD, rng.randint(1, 4)) for _ in range(2))
+        table = random_table(seed, len(objects), len(attributes), rng.random())
+        context = fcars.Context(table, objects, attributes)
+        assert round_trip(context, tmp_path / "file", format) == context
 
 
 @pytest.mark.parametrize("format", TEXT)
@@ -95,7 +116,7 @@ def test_the_extension_chooses_the_format(tmp_path, animals, name):
     assert round_trip(animals, tmp_path / name) == animals
 
 
-@pytest.mark.parametrize("format", NAMED)
+@pytest.mark.parametrize("format", SPELLED)
 def test_files_of_the_first_release_open(format):
     expected = fcars.Context(
         [[1, 0, 0], [0, 0, 0], [0, 0, 1]], ["R&D <1>", "-x", "7"], ["a", "größe", "=b"]

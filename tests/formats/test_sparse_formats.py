@@ -59,7 +59,7 @@ def test_every_member_of_a_gzip_file_is_read(read):
     [
         ("1 2\n1,2,3\n", 'line 2: "1,2,3" is no attribute.*format='),
         ("milk, bread\n", 'line 1: "milk," is no attribute'),
-        ("# exported today\n1 2\n", 'line 1: "#" is no attribute'),
+        ("# exported today\ntea jam\n", 'line 1: "#" is no attribute'),
         ("1\xa02\n", r'"1\\xa02" is no attribute'),
         (
             "Baskets\n" + "1 2 3\n" * 5,
@@ -83,12 +83,17 @@ def test_other_text_is_not_taken_for_fimi(read, content, message):
     [
         ([5, 30], "5 30\n\n30\n"),
         (["a", "b=(1,2]"], "a b=(1,2]\n\nb=(1,2]\n"),
-        (["a b", "c"], "0 1\n\n1\n"),
+        (["a b", "c"], "@CONVERTED_FROM_TEXT\n@ITEM=1=a b\n@ITEM=2=c\n1 2\n\n2\n"),
     ],
 )
-def test_fimi_is_written_with_names_only_if_each_is_one_token(tmp_path, attributes, text):
+def test_fimi_is_written_with_notes_only_where_it_needs_them(tmp_path, attributes, text):
     fcars.Context([[1, 1], [0, 0], [0, 1]], attributes=attributes).write(tmp_path / "a.dat")
     assert (tmp_path / "a.dat").read_text() == text
+
+
+def test_a_fimi_file_for_other_programs_has_no_notes(tmp_path, animals):
+    animals.write(tmp_path / "a.dat", names=False)
+    assert (tmp_path / "a.dat").read_text() == "0 1\n2\n0 1 2\n"
 
 
 PAIRS = (
@@ -107,9 +112,12 @@ def test_words_above_numbered_pairs_are_a_header(read):
     assert read("a.csv", "who,what\n1,5\n2,5\n", "pairs").objects == ("1", "2")
 
 
-def test_a_first_pair_that_may_be_a_header_is_pointed_out(read):
-    with pytest.warns(UserWarning, match='"beast,trait", is read as a pair'):
-        assert read("a.csv", "beast,trait\n" + PAIRS, "pairs").shape == (4, 4)
+def test_a_first_pair_that_may_be_a_header_is_refused(read, animals):
+    text = "beast,trait\n" + PAIRS.replace("guppy,\n", "guppy,swims\n")
+    with pytest.raises(ValueError, match=r'--columns "beast,trait".*--no-header'):
+        read("a.csv", text, "pairs")
+    assert read("a.csv", text, "pairs", header=False).shape == (4, 4)
+    assert read("a.csv", text, columns=("beast", "trait")).shape == animals.shape
 
 
 @pytest.mark.parametrize("line", ["bat", "bat,flies,1"])

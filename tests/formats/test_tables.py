@@ -33,6 +33,8 @@ SAME_TABLE = {
     "small crosses and dots": marked("x", "."),
     "truth values": marked("TRUE", "False"),
     "answers": marked("Yes", "no"),
+    "initials": marked("Y", "N"),
+    "initials and blanks": marked("y", ""),
     "floats": marked("1.0", "0.0"),
     "floats with decimal commas": marked("1.0", "0.0").replace(",", ";").replace(".", ","),
     "ones and blanks": marked("1", ""),
@@ -166,6 +168,28 @@ def test_of_several_tables_the_user_names_one(read, animals, sheet):
     with pytest.raises(ValueError, match=r'"more", "zoo".*--sheet'):
         read("zoo.xlsx", data)
     assert read("zoo.xlsx", data, sheet=sheet) == animals
+
+
+def test_the_one_sheet_with_the_columns_is_read_and_named(read):
+    data = workbook(about="Variable,Meaning\norder,a number", lines="order,item\n1,tea")
+    with pytest.warns(UserWarning, match='sheet "lines" is read, and not "about"'):
+        assert read("a.xlsx", data, columns=("order", "item")).shape == (1, 1)
+    with pytest.raises(ValueError, match='no sheet is named "line"; there are "about", "lines"'):
+        read("a.xlsx", data, sheet="line")
+
+
+def test_merged_cells_fill_a_table_but_not_its_title(read, animals):
+    text = "Zoo\n" + HEADER + "\nbat,1,,0\nguppy,0,0,1\nduck,1,1,\n"
+    book = openpyxl.load_workbook(io.BytesIO(workbook(zoo=text)))
+    for cells in ("A1:D1", "B3:C3", "D4:D5"):
+        book.active.merge_cells(cells)
+    book.save(buffer := io.BytesIO())
+    assert read("zoo.xlsx", buffer.getvalue()) == animals
+
+
+def test_copies_of_the_header_are_left_out(read, animals):
+    with pytest.warns(UserWarning, match="line 4: copies of the header are left out: 1"):
+        assert read("zoo.csv", CLEAN.replace("duck", f"{HEADER}\nduck")) == animals
 
 
 def test_a_wrong_declared_size_cuts_nothing_off(read, animals):

@@ -5,17 +5,53 @@ from __future__ import annotations
 import difflib
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
+from fcars._core.runtime import ensure_memory
 from fcars._native.sets import Indices
 
 _NUMPY_SCALARS = (np.number, np.str_, np.bool_)
 _MAX_LISTED = 10
 # What would break a line, reverse its neighbours, or is not allowed in XML.
 _INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+class LazyNames(Sequence[Any]):
+    """Names that are made when they are first asked for. Mining asks for no object's name."""
+
+    _BLOCK = 1024
+
+    def __init__(self, size: int, between: Callable[[int, int], list[Any]]) -> None:
+        self._size, self._between = size, between
+        self._blocks: dict[int, list[Any]] = {}
+
+    def __len__(self) -> int:
+        return self._size
+
+    def _block(self, index: int) -> list[Any]:
+        if index not in self._blocks:
+            self._blocks[index] = self._between(index * self._BLOCK, (index + 1) * self._BLOCK)
+        return self._blocks[index]
+
+    def __getitem__(self, key: Any) -> Any:
+        position = range(self._size)[key]
+        if isinstance(position, range):
+            return tuple(map(self.__getitem__, position))
+        return self._block(position // self._BLOCK)[position % self._BLOCK]
+
+    def __iter__(self) -> Iterator[Any]:
+        n_blocks = -(-self._size // self._BLOCK)
+        n_bytes = 64 * self._BLOCK * (n_blocks - len(self._blocks))
+        ensure_memory(n_bytes, f"the list of {self._size:,} names")
+        return chain.from_iterable(map(self._block, range(n_blocks)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (list(self),)
 
 
 class Names:
@@ -45,7 +81,7 @@ class Names:
     def distinct(cls, names: Sequence[Hashable], kind: str) -> Names:
         """Names that are known to be distinct. Checking a million takes as long as reading them."""
         made = cls(None, len(names), kind)
-        made.sequence = tuple(names)
+        made.sequence = names if isinstance(names, LazyNames) else tuple(names)
         return made
 
     @cached_property

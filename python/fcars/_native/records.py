@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -41,6 +41,29 @@ class RuleBounds(NamedTuple):
     premise: list[int] | None
     conclusion: list[int] | None
     drop_redundant: bool
+
+
+class Text(NamedTuple):
+    """Separated values, in chunks that end where lines do."""
+
+    chunks: Iterator[bytes]
+    n_bytes: int
+    separator: str
+    first_line: int
+
+
+class Buffers(NamedTuple):
+    """A batch of one column, laid out as in Arrow."""
+
+    n_lines: int
+    values: NDArray[np.uint8]
+    #: Where each value begins, and the last one ends, unless all have one width.
+    offsets: NDArray[np.int64] | None = None
+    #: Each line's position among the values, if they are a dictionary.
+    indices: Indices | None = None
+    #: A bit for each line that has a value, from `first_bit` on.
+    validity: NDArray[np.uint8] | None = None
+    first_bit: int = 0
 
 
 class Outline(NamedTuple):

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from fcars.cli._options import context_input, jsonl_option, out_option
+from fcars.cli._options import context_input, jsonl_option, n_jobs_option, out_option
 from fcars.cli._output import print_aligned, write_rows
 from fcars.fca._context import Context, table_of
 
@@ -14,7 +14,8 @@ from fcars.fca._context import Context, table_of
 @context_input
 @out_option()
 @jsonl_option
-def command(context: Context, out: Path | None, jsonl: bool) -> None:
+@n_jobs_option
+def command(context: Context, out: Path | None, jsonl: bool, n_jobs: int) -> None:
     """Show a context's size and density.
 
     An empty object has no attribute, and a full one has all; likewise for attributes.

@@ -39,7 +39,7 @@ def _checked_n_jobs(ctx: click.Context, param: click.Parameter, n_jobs: int) -> 
     return n_jobs
 
 
-file_argument = click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+file_argument = click.argument("file", type=click.Path())
 format_option = click.option(
     "--format",
     metavar="NAME",
@@ -81,9 +81,9 @@ def out_option(help: str = "A .csv or .jsonl file to write.") -> Callable[[Comma
     return click.option("--out", type=click.Path(path_type=Path), help=help)
 
 
-def _two_columns(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str]:
+def _column_names(ctx: click.Context, param: click.Parameter, text: str | None) -> list[str]:
     names = [] if text is None else next(csv.reader([text], skipinitialspace=True), [])
-    if text is not None and len(names) != 2:
+    if text is not None and len(names) < 2:
         raise click.BadParameter("give two names with a comma between, as in order,product")
     return names
 
@@ -105,11 +105,36 @@ def _source_options(command: Command) -> Command:
     @click.option(
         "--day-first/--month-first", default=None, help="How to read dates such as 01/02/2024."
     )
+    @click.option(
+        "--last-year", type=int, metavar="YEAR", help="The latest that two digits can mean."
+    )
+    @click.option(
+        "--skip-row",
+        "skip_rows",
+        type=int,
+        metavar="N",
+        multiple=True,
+        help="Leave out line N. Repeatable.",
+    )
     @functools.wraps(command)
-    def with_source(file: Path, **options: Any) -> None:
-        meaning = ("encoding", "columns", "no_header", "drop", "nominal", "sheet", "day_first")
+    def with_source(file: str, **options: Any) -> None:
+        meaning = (
+            "encoding",
+            "columns",
+            "no_header",
+            "drop",
+            "nominal",
+            "sheet",
+            "day_first",
+            "last_year",
+            "skip_rows",
+            "names",
+        )
         said = {name: options.pop(name) for name in meaning if name in options}
-        command(source=Source(file, **said), **options)
+        said |= {name: options[name] for name in ("n_jobs", "progress") if name in options}
+        command(
+            source=Source(file, missing=options.pop("missing", None) or None, **said), **options
+        )
 
     return with_source
 
@@ -121,14 +146,24 @@ def context_input(command: Command) -> Command:
     @click.option(
         "--columns",
         metavar="OBJECT,ATTRIBUTE",
-        callback=_two_columns,
-        help="Read two columns of a long table as pairs.",
+        callback=_column_names,
+        help="Read these columns of a long table as pairs. Several may name the object.",
+    )
+    @click.option(
+        "--missing",
+        metavar="TEXT",
+        multiple=True,
+        help="In baskets and long tables, a cell that stands for no name. Repeatable.",
+    )
+    @click.option(
+        "--names/--no-names", default=None, help="Whether baskets begin with their names."
     )
     @click.option("--scale", is_flag=True, help="Scale a many-valued table into a context.")
     @functools.wraps(command)
     def with_context(source: Source, format: str | None, scale: bool, **options: Any) -> None:
         context = _scaled(source, format) if scale else Context(read(source, format))
         source.release()
+        _say_notes(source)
         command(context=context, **options)
 
     return with_context
@@ -150,7 +185,9 @@ def labelled_input(command: Command) -> Command:
     @click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
     @functools.wraps(command)
     def with_data(source: Source, format: str | None, target: str, **options: Any) -> None:
+        source.needs = [target]
         table = _read_many_valued(source, format)
+        _say_notes(source)
         name = table.columns[source.find(target, [*map(str, table.columns)])]
         if table.shape[1] == 1:
             raise ValueError(
@@ -175,7 +212,9 @@ def _scaled(source: Source, format: str | None) -> Context:
         scaled = scaler.fit_transform(table)
     except TypeError as error:
         raise ValueError(f"{source.path}: {error}") from None
-    return Context(scaled, table.index, scaler.get_feature_names_out())
+    return Context(
+        scaled, table.index if table.index.is_unique else None, scaler.get_feature_names_out()
+    )
 
 
 def _read_many_valued(source: Source, format: str | None) -> Any:
@@ -185,8 +224,13 @@ def _read_many_valued(source: Source, format: str | None) -> Any:
         lacking = "columns" if len(table) else "rows"
         raise ValueError(f"{source.path}: the table has no {lacking} of data")
     if table.index.name:
-        click.echo(f"Column {quoted(table.index.name)} names the objects.", err=True)
+        source.notes.append(f"Column {quoted(table.index.name)} names the objects.")
     return table
+
+
+def _say_notes(source: Source) -> None:
+    for note in source.notes:
+        click.echo(note, err=True)
 
 
 def with_calendar_numbers(table: Any) -> Any:

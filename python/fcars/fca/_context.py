@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from fcars import formats
@@ -71,18 +70,29 @@ class Context(BasketContext):
 
     @classmethod
     def from_pairs(
-        cls, pairs: Any, *, object: Hashable | None = None, attribute: Hashable | None = None
+        cls,
+        pairs: Any,
+        *,
+        object: Hashable | list[Hashable] | None = None,
+        attribute: Hashable | None = None,
+        n_jobs: int | None = -1,
+        progress: bool = False,
     ) -> Context:
-        """Build a context from pairs of an object and an attribute, which may repeat.
+        """Build a context from pairs of an object and an attribute, in any order, which may repeat.
 
         Objects and attributes are in order of first appearance. Where one side of a pair is
-        missing, the other is kept without a cross.
+        missing, the other is kept without a cross, and a warning counts such lines.
 
         Parameters
         ----------
-        pairs : data frame, or iterable of (object, attribute)
+        pairs : data frame, Arrow stream, or iterable of (object, attribute)
+            A lazy polars frame, a DuckDB relation, or a pyarrow data set or reader is read in
+            batches, and never held whole.
         object, attribute : hashable, optional
-            The names of the frame's two columns. A frame of just two needs neither.
+            The names of two columns. A frame of just two needs neither. A list of several columns
+            names each object by a tuple.
+        n_jobs, progress
+            As in `concepts`.
 
         Examples
         --------
@@ -90,7 +100,7 @@ class Context(BasketContext):
         >>> fcars.Context.from_pairs([(1, "tea"), (1, "jam"), (2, "tea")]).extent(["tea"])
         (1, 2)
         """
-        return cls(pack_pairs(pairs, (object, attribute)))
+        return cls(pack_pairs(pairs, object, attribute, n_jobs, progress))
 
     @property
     def T(self) -> Context:
@@ -105,9 +115,14 @@ class Context(BasketContext):
         """The cross table as a LaTeX ``tabular``, which needs no package."""
         return cross_table(self._named)
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Save the context, whole or not at all, in the format that the extension names."""
-        formats.write(self._named, path, format)
+    def write(
+        self, path: str | os.PathLike[str], format: str | None = None, *, names: bool = True
+    ) -> None:
+        """Save the context, whole or not at all, in the format that the extension names.
+
+        With ``names=False``, a dat or mtx file gets none of the notes that hold names.
+        """
+        formats.write(self._named, path, format, names=names)
 
     def counterexamples(
         self, premise: Iterable[Hashable], conclusion: Iterable[Hashable]
@@ -281,27 +296,42 @@ def read_context(
     path: str | os.PathLike[str],
     format: str | None = None,
     *,
-    columns: tuple[str, str] | None = None,
+    columns: Sequence[str | Sequence[str]] | None = None,
     encoding: str | None = None,
     sheet: str | int | None = None,
     header: bool = True,
     drop: Iterable[str] = (),
+    skip_rows: Iterable[int] = (),
+    names: bool | None = None,
+    missing: Iterable[str] | None = None,
+    storage_options: Mapping[str, Any] | None = None,
+    n_jobs: int | None = -1,
+    progress: bool = False,
 ) -> Context:
     """Read a context from a file, which may be gzipped.
 
     Parameters
     ----------
     path : str or path-like
+        A file, a folder or pattern of Parquet files, or a URL that fsspec can read.
     format : str, optional
         "cxt", "dat", "csv", "tsv", "pairs", "baskets", "xlsx", "cex", "slf", "parquet", "arff" or
         "mtx". By default the file's extension decides.
     columns : (str, str), optional
         The column of objects and the column of attributes in a long CSV, xlsx or Parquet table.
-        It implies ``format="pairs"``.
+        It implies ``format="pairs"``. Several columns, as in ``(["member", "day"], "item")``, name
+        each object by a tuple.
     encoding : str, optional
         That of a text file, such as "cp1252" or "utf-16". The default is UTF-8.
-    sheet, header, drop
+    sheet, header, drop, skip_rows, storage_options
         As in `read_table`.
+    names : bool, optional
+        Whether each row of baskets begins with its name. Needed only where it looks so.
+    missing : iterable of str, optional
+        The cells that stand for no name in baskets and long tables. The default is the usual
+        marks, such as NULL and NaN.
+    n_jobs, progress
+        As in `Context.concepts`.
 
     Returns
     -------
@@ -322,9 +352,22 @@ def read_context(
     ...     fcars.read_context(path).intent(["penguin"])
     ('swims',)
     """
-    names = () if columns is None or isinstance(columns, str) else tuple(map(str, columns))
-    if columns is not None and len(names) != 2:
+    titles = formats.column_titles
+    sides = () if columns is None or isinstance(columns, str) else [*map(titles, columns)]
+    if columns is not None and (len(sides) < 2 or not all(sides) or len(sides[-1]) > 1):
         raise ValueError(f"columns must be two names, (object, attribute), not {columns!r}")
-    dropped = formats.column_titles(drop)
-    source = formats.Source(Path(path), encoding, names, not header, dropped, sheet=sheet)
+    source = formats.Source(
+        os.fspath(path),
+        encoding,
+        columns=[title for side in sides for title in side],
+        no_header=not header,
+        drop=titles(drop),
+        sheet=sheet,
+        skip_rows=[*skip_rows],
+        missing=None if missing is None else titles(missing),
+        names=names,
+        storage_options=storage_options,
+        n_jobs=n_jobs,
+        progress=progress,
+    )
     return Context(formats.read(source, format))

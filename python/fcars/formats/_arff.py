@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from fcars._core.runtime import ensure_memory
 from fcars._native.names import quoted
 from fcars._native.records import NamedTable
 from fcars.formats import _limits
@@ -14,6 +15,7 @@ from fcars.formats._grid import Grid
 from fcars.formats._names import check_names, cleaned
 from fcars.formats._source import Source
 from fcars.formats._storage import damaged, split_lines
+from fcars.tables.date_formats import ISO, read_dates
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +45,7 @@ def read(source: Source) -> NamedTable:
     names, _, rows, numbers = _parse(source)
     spelled = cache(lambda value: "?" if value is None else cleaned(str(value)))
     texts = [(number, [*map(spelled, row)]) for number, row in zip(numbers, rows, strict=True)]
-    cells = Cells.of(str(source.path), "line", texts)
+    cells = Cells.of(source.path, "line", texts)
     grid = Grid(cells, 1, names, cells.numbers, cells.rows[1].reshape(len(rows), len(names)))
     grid.keep_columns(source.kept(names))
     return to_context(grid, is_declared=True)
@@ -52,7 +54,7 @@ def read(source: Source) -> NamedTable:
 def read_frame(source: Source) -> "pd.DataFrame":
     import pandas as pd
 
-    from fcars.formats._many_valued import with_choices
+    from fcars.formats._many_valued import with_nominal
 
     names, kinds, rows, _ = _parse(source)
     columns: dict[str, Any] = {}
@@ -64,10 +66,12 @@ def read_frame(source: Source) -> "pd.DataFrame":
             columns[name] = _dates_or_categories(values)
         else:
             columns[name] = pd.Categorical(values, categories=list(dict.fromkeys(kind)))
-    frame = with_choices(pd.DataFrame(columns), source)
+    frame = with_nominal(pd.DataFrame(columns).iloc[:, source.kept(names)].copy(), source)
     first = frame.iloc[:, 0]
     is_text = kinds[names.index(str(first.name))] == "STRING"
-    has_names = is_text and frame.shape[1] > 1 and first.nunique() == len(first)
+    has_names = (
+        is_text and frame.shape[1] > 1 and first.nunique() == len(first) and first.dtype.kind != "M"
+    )
     return frame.iloc[:, 1:].set_axis(first.astype(str)) if has_names else frame
 
 
@@ -75,9 +79,10 @@ def _dates_or_categories(values: list[str | None]) -> Any:
     import pandas as pd
 
     if all(value is None or re.match(r"\d{4}-\d\d-\d\d", value) for value in values):
-        moments = pd.to_datetime(pd.Series(values), format="ISO8601", errors="coerce", utc=True)
-        if moments.isna().sum() == values.count(None):
-            return moments.dt.tz_localize(None)
+        moments = read_dates(cells := {*filter(None, values)}, ISO)
+        if len(moments) == len(cells):
+            local = {cell: moment.replace(tzinfo=None) for cell, moment in moments.items()}
+            return pd.Series(pd.DatetimeIndex([local.get(value or "") for value in values]))
     return pd.Categorical(values)
 
 
@@ -101,7 +106,8 @@ def _parse(source: Source) -> tuple[list[str], list[Any], list[list[Any]], list[
             declared_on.append(number)
     check_names(names, "attribute", lambda i: f"{path}, line {declared_on[i]}")
     numbers = [i + 1 for i in range(start, len(lines)) if lines[i] and lines[i][0] != "%"]
-    _limits.check_shape(path, len(numbers), len(names), max_cells=_limits.MAX_TEXT_CELLS)
+    _limits.check_shape(path, len(numbers), len(names), max_cells=_limits.MAX_CELLS)
+    ensure_memory(32 * len(numbers) * len(names), f"the table in {path}")
 
     rows: list[list[Any]] = []
     with damaged(path, "ARFF"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fcars._native.sets import Indices, Sets, as_sets, set_at, take
-from fcars.tables.pairs import Coded
+from fcars.tables.long import Coded
 
 Row = tuple[int, list[str]]
 """The number of a line in the file, and its cells."""
@@ -72,6 +72,23 @@ class Cells:
         last = len(self) - 1
         is_fenced = last > 1 and self.row(0)[0].startswith("```") and self.row(last)[0] == "```"
         return self.between(1, last) if is_fenced else self
+
+    def without_rows(self, numbers: Sequence[int]) -> Cells:
+        """Without the rows that the user skips."""
+        if not numbers:
+            return self
+        kept = np.flatnonzero(~np.isin(self.numbers, numbers))
+        return replace(self, rows=take(self.rows, kept), numbers=self.numbers[kept])
+
+    def check_width(self, width: int) -> None:
+        """Refuse a row with fewer cells, or with more that are not empty."""
+        for index in np.flatnonzero(self.lengths != width).tolist():
+            if len(row := self.row(index)) < width or any(row[width:]):
+                raise ValueError(
+                    f"{self.place(index)}: a row has {width} cells, but this one has {len(row)}; "
+                    "quote text that holds the separator, and leave out notes with --skip-row "
+                    "(skip_rows=)"
+                )
 
     def without_empty(self) -> Cells:
         offsets, codes = self.rows

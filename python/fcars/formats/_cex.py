@@ -1,4 +1,4 @@
-"""ConExp's XML format. Only the first context is read; saved diagrams are skipped."""
+"""ConExp's XML format. Saved diagrams are skipped."""
 
 import html
 from array import array
@@ -9,13 +9,12 @@ import numpy as np
 
 from fcars._native.names import quoted
 from fcars._native.records import NamedTable
-from fcars.formats import _limits
 from fcars.formats._format import Format
 from fcars.formats._names import NOT_IN_XML, check_names, cleaned, writable
 from fcars.formats._rows import sparse_rows
 from fcars.formats._source import Source
 from fcars.formats._storage import damaged, text_output
-from fcars.tables.pairs import Coded, pack_coded
+from fcars.tables.long import Coded, Pairs
 
 _CONTEXT = ["ConceptualSystem", "Contexts", "Context"]
 _ATTRIBUTE = [*_CONTEXT, "Attributes", "Attribute"]
@@ -36,7 +35,7 @@ class _Names:
         self.pieces.append([])
         self.lines.append(line)
 
-    def checked(self, noun: str, path: Path) -> list[str]:
+    def checked(self, noun: str, path: str) -> list[str]:
         names = [cleaned("".join(pieces)) for pieces in self.pieces]
         check_names(names, noun, lambda i: f"{path}, line {self.lines[i]}")
         return names
@@ -45,8 +44,8 @@ class _Names:
 class _Reader:
     """Collects a context from expat's events."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: str, wanted: int) -> None:
+        self.path, self.wanted = path, wanted
         self.open_tags: list[str] = []
         self.n_contexts = 0
         self.objects, self.attributes = _Names(), _Names()
@@ -73,7 +72,7 @@ class _Reader:
         self.open_tags.append(tag)
         if self.open_tags == _CONTEXT:
             self.n_contexts += 1
-        elif self.n_contexts != 1:
+        elif self.n_contexts != self.wanted + 1:
             return
         elif self.open_tags == _CROSS:
             identifier = properties.get("AttributeIdentifier", "").strip()
@@ -91,7 +90,7 @@ class _Reader:
             self.attributes.add(self.parser.CurrentLineNumber)
 
     def text(self, piece: str) -> None:
-        if self.n_contexts != 1:
+        if self.n_contexts != self.wanted + 1:
             return
         if self.open_tags == _OBJECT_NAME:
             self.objects.pieces[-1].append(piece)
@@ -100,18 +99,25 @@ class _Reader:
 
 
 def read(source: Source) -> NamedTable:
-    reader = _Reader(path := source.path)
+    wanted = str(source.sheet or 0)
+    reader = _Reader(path := source.path, int(wanted) if wanted.isdecimal() else -2)
     if not source.data:
         raise ValueError(f"{path}: the file is empty")
     with damaged(path, "XML"):
         reader.parser.Parse(source.text() if source.encoding else source.data, True)
     if not reader.n_contexts:
         raise ValueError(f"{path}: this XML holds no ConExp context ({'/'.join(_CONTEXT)})")
+    if not 0 <= reader.wanted < reader.n_contexts or (
+        source.sheet is None and reader.n_contexts > 1
+    ):
+        raise ValueError(
+            f"{path}: the file's contexts are numbered from 0 to {reader.n_contexts - 1}; choose "
+            "one with --sheet (sheet=)"
+        )
     objects = reader.objects.checked("object", path)
     attributes = reader.attributes.checked("attribute", path)
-    _limits.check_shape(path, len(objects), len(attributes))
     rows, columns = np.asarray(reader.rows, np.int32), np.asarray(reader.columns, np.int32)
-    return pack_coded(Coded(objects, rows), Coded(attributes, columns))
+    return Pairs.of(Coded(objects, rows), Coded(attributes, columns)).table()
 
 
 def write(context: NamedTable, path: Path) -> None:

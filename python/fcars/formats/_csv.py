@@ -19,7 +19,7 @@ def read_cells(source: Source) -> Cells:
 
 
 def write(context: NamedTable, path: Path, separator: str = ",") -> None:
-    _limits.check_shape(path, *context.shape, max_cells=_limits.MAX_TEXT_CELLS)
+    _limits.check_shape(path, *context.shape, max_cells=_limits.MAX_CELLS)
     objects = writable(context.objects.sequence, "object", path, NOT_IN_TEXT)
     attributes = writable(context.attributes.sequence, "attribute", path, NOT_IN_TEXT)
     rows = spelled_rows(context, cross=f"{separator}1", blank=f"{separator}0")

@@ -7,15 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
-from typing import NamedTuple
 
 from fcars._core import formats as core
-from fcars._native.running import Run, count_threads
-from fcars.formats import _limits
+from fcars._native.records import Text
+from fcars._native.running import Run, running
 from fcars.formats._cells import Cells, Row
 from fcars.formats._names import cleaned
 from fcars.formats._source import Source
-from fcars.tables.pairs import Coded
+from fcars.tables.long import CodedLines
 
 # In order of preference: a comma is the likeliest to be part of a name or a number.
 _SEPARATORS = "\t;,|"
@@ -44,15 +43,6 @@ def as_cell(name: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-class Text(NamedTuple):
-    """What the core's reader takes."""
-
-    chunks: Iterator[bytes]
-    n_bytes: int
-    separator: str
-    first_line: int
-
-
 #: Scores a separator, given how many of the first rows it splits into each number of cells.
 Fit = Callable[[Counter[int]], tuple[int, ...]]
 
@@ -75,8 +65,6 @@ class Delimited:
         if not head.strip() and all(map(bytes.isspace, source.chunks())):
             raise ValueError(f"{source.path}: the file is empty")
         self._first_line = 1
-        # One thread reads the file and adds the new names, and it keeps up with only a few others.
-        self._run = Run(min(count_threads(-1), 8) if source.size > 2**21 else 1)
         if declared := _SEPARATOR_LINE.match(head):
             self.separator, self._first_line = declared.group(1), 2
             if self.separator not in _SEPARATORS:
@@ -106,29 +94,21 @@ class Delimited:
                 number = reader.line_num + 1
 
     def cells(self, *, keep_empty: bool = True) -> Cells:
-        """All the rows that are not blank."""
-        limits = _limits.MAX_OBJECTS + 1, _limits.MAX_TEXT_CELLS
-        with self._text(self._first_line) as text:
-            texts, rows, numbers = core.read_rows(text, keep_empty, limits, self._run)
-        _limits.check_shape(self.source.path, len(numbers) - 1, 0)
-        _limits.check_text_cells(self.source.path, len(rows[1]))
-        cells = Cells(str(self.source.path), "line", texts, rows, numbers)
-        return cells.respelled([*map(_tidy, texts)]) if _needs_tidying(texts) else cells
+        """All the rows that are not blank, but for those that the user skips."""
+        source = self.source
+        with (
+            running(source.n_jobs, is_small=source.size < 2**21) as run,
+            self._text(self._first_line) as text,
+        ):
+            texts, rows, numbers = core.read_rows(text, keep_empty, _capped(run))
+        cells = Cells(source.path, "line", texts, rows, numbers).without_rows(source.skip_rows)
+        tidied = tidy_all(texts)
+        return cells if tidied is texts else cells.respelled([*tidied])
 
-    def pairs(self, first_line: int, columns: Sequence[int], width: int) -> list[Coded]:
-        """Two columns of the rows from `first_line` on, which all have `width` cells."""
-        limits = _limits.MAX_OBJECTS, _limits.MAX_ATTRIBUTES
+    def pairs(self, first_line: int, columns: Sequence[int], width: int, run: Run) -> CodedLines:
+        """Some columns of the rows from `first_line` on, which all have `width` cells."""
         with self._text(first_line) as text:
-            found = [
-                Coded(*side) for side in core.read_pairs(text, columns, width, limits, self._run)
-            ]
-        _limits.check_shape(self.source.path, len(found[0].names), len(found[1].names))
-        return [
-            side.recoded([_tidy(name) or None for name in side.names])
-            if _needs_tidying(side.names)
-            else side
-            for side in found
-        ]
+            return CodedLines(*core.read_pairs(text, columns, width, _capped(run)))
 
     @contextmanager
     def _text(self, first_line: int) -> Iterator[Text]:
@@ -137,7 +117,7 @@ class Delimited:
             try:
                 yield Text(lines, self.source.size, self.separator, first_line)
             except ValueError as error:
-                if not str(error).startswith(str(self.source.path)):
+                if not str(error).startswith(self.source.path):
                     error.args = (f"{self.source.path}, {error}",)
                 raise
 
@@ -146,7 +126,13 @@ def _tidy(cell: str) -> str:
     return _unguarded(cleaned(cell))
 
 
-def _needs_tidying(texts: Sequence[str]) -> bool:
-    """The core strips only ASCII spaces. Most files need no more, and a loop over names is slow."""
+def tidy_all(texts: Sequence[str]) -> Sequence[str]:
+    """The core strips only ASCII spaces. Most files need no more, and keep their very list."""
     joined = "".join(texts)
-    return not joined.isascii() or any(odd in joined for odd in "'\v\x1c\x1d\x1e\x1f")
+    is_tidy = joined.isascii() and not any(odd in joined for odd in "'\v\x1c\x1d\x1e\x1f")
+    return texts if is_tidy else [*map(_tidy, texts)]
+
+
+def _capped(run: Run) -> Run:
+    """One thread reads the file, and it keeps up with only a few others."""
+    return run._replace(n_threads=min(run.n_threads, 8))

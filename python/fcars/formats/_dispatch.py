@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fcars._extras import needs_extra
 from fcars._native.records import NamedTable
@@ -16,6 +16,7 @@ from fcars.formats._csv import CSV, TSV
 from fcars.formats._cxt import CXT
 from fcars.formats._dat import DAT
 from fcars.formats._format import Format
+from fcars.formats._location import Location
 from fcars.formats._mtx import MTX
 from fcars.formats._pairs import PAIRS
 from fcars.formats._parquet import PARQUET
@@ -32,13 +33,23 @@ FORMATS = {
     for form in (CXT, DAT, CSV, TSV, PAIRS, BASKETS, XLSX, CEX, SLF, PARQUET, ARFF, MTX)
 }
 _BY_ANY_NAME = {name: form for form in FORMATS.values() for name in (form.name, *form.aliases)}
+_FLAGS = {
+    "columns": "--columns",
+    "no_header": "--no-header",
+    "drop": "--drop",
+    "skip_rows": "--skip-row",
+    "missing": "--missing",
+    "names": "--names",
+}
 
 
 def read(source: Source, format: str | None = None) -> NamedTable:
     """Read a Boolean table; see `read_context`."""
     form = _format_of(source, format)
-    if source.nominal:
-        raise ValueError("--nominal is for many-valued tables; pass --scale too")
+    if source.nominal or source.day_first is not None or source.last_year:
+        raise ValueError(
+            "--nominal and the flags for dates are for many-valued tables; pass --scale too"
+        )
     with needs_extra("io", f"the {form.name} format"):
         return form.read(source)
 
@@ -59,12 +70,17 @@ def read_table(
     drop: Iterable[str] = (),
     nominal: Iterable[str] = (),
     day_first: bool | None = None,
+    *,
+    last_year: int | None = None,
+    skip_rows: Iterable[int] = (),
+    storage_options: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
     """Read a table of numbers, dates and categories, exactly as the commands read it.
 
     Parameters
     ----------
     path : str or path-like
+        A file, a folder or pattern of Parquet files, or a URL that fsspec can read.
     format : str, optional
         Such as "csv", "xlsx", "parquet" or "arff". By default the file's extension decides.
     encoding : str, optional
@@ -77,6 +93,12 @@ def read_table(
         Columns to leave out, and columns to read as categories whatever they look like.
     day_first : bool, optional
         Whether 01/02/2024 is in February. Needed only if no date in a column tells.
+    last_year : int, optional
+        The latest year that two digits can stand for. Needed only if the column leaves a doubt.
+    skip_rows : iterable of int
+        Lines of the file, or rows of the sheet, to leave out. They count from 1, as in messages.
+    storage_options : dict, optional
+        What fsspec needs for the URL, such as keys.
 
     Returns
     -------
@@ -98,13 +120,16 @@ def read_table(
     {'duck': 1.2, 'penguin': 23.0}
     """
     source = Source(
-        Path(path),
+        os.fspath(path),
         encoding,
         no_header=not header,
         drop=column_titles(drop),
         nominal=column_titles(nominal),
         sheet=sheet,
         day_first=day_first,
+        last_year=last_year,
+        skip_rows=[*skip_rows],
+        storage_options=storage_options,
     )
     return read_frame(source, format)
 
@@ -116,24 +141,40 @@ def column_titles(names: object) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def write(table: NamedTable, path: str | os.PathLike[str], format: str | None = None) -> None:
+def write(
+    table: NamedTable,
+    path: str | os.PathLike[str],
+    format: str | None = None,
+    *,
+    names: bool = True,
+) -> None:
     """Write a table, whole or not at all."""
-    form = _named(path := Path(path), format)
+    if Location.is_url(os.fspath(path)):
+        raise ValueError(f"{path}: a context is written to a local file, not to a URL")
+    form = _named((path := Path(path)).name, format)
     if form is None:
         raise _unknown_extension(path, "--to")
     if form.write is None:
         raise ValueError(
             f"{path}: {form.name.upper()} is read but not written; write CSV, Parquet or pairs"
         )
+    if not names and not form.write_bare:
+        raise ValueError(f"{path}: only dat and mtx can be written without names")
     if form.is_compressed and path.suffix.lower() == ".gz":
         raise ValueError(f"{path}: {form.name} is compressed already; leave out the .gz")
     with needs_extra("io", f"the {form.name} format"):
-        form.write(table, path)
+        (form.write if names else form.write_bare or form.write)(table, path)
 
 
 def _format_of(source: Source, format: str | None) -> Format:
     path = source.path
-    form = _named(path, format)
+    form = _named(source.location.name, format)
+    if source.location.parts:
+        if form not in (None, PARQUET, PAIRS):
+            raise ValueError(
+                f"{path}: only Parquet is read from a folder or a pattern; name one file"
+            )
+        form = form or PARQUET
     announced = next((other for other in FORMATS.values() if other.begins(source.head)), None)
     if source.columns and (format is None or form in (CSV, TSV, XLSX, PARQUET)):
         form = PAIRS
@@ -144,25 +185,30 @@ def _format_of(source: Source, format: str | None) -> Format:
         )
     if form is None:
         raise _unknown_extension(path, "--format")
-    for option in ("columns", "no_header", "drop"):
-        if getattr(source, option) and option not in form.options:
-            flag = option.replace("_", "-")
-            raise ValueError(f"{path}: --{flag} does not apply to the {form.name} format")
-    if source.sheet is not None and not XLSX.begins(source.head):
-        raise ValueError(f"{path}: sheet= (--sheet) is for workbooks, and this is none")
+    for name, flag in _FLAGS.items():
+        if getattr(source, name) not in (None, False, (), []) and name not in form.options:
+            raise ValueError(f"{path}: {flag} does not apply to the {form.name} format")
+    if source.sheet is not None and form is not CEX and not XLSX.begins(source.head):
+        raise ValueError(f"{path}: --sheet (sheet=) is for workbooks, and this is none")
+    if (source.no_header or source.skip_rows) and PARQUET.begins(source.head):
+        raise ValueError(f"{path}: a Parquet file has no header to pass over, and no row to skip")
     return form
 
 
-def _named(path: Path, format: str | None) -> Format | None:
+def _named(path: str, format: str | None) -> Format | None:
     """The format that the user names, or else the extension."""
-    name = os.path.splitext(path.name.lower().removesuffix(".gz"))[1] if format is None else format
+    name = (
+        os.path.splitext(path.lower().rstrip("/").removesuffix(".gz"))[1]
+        if format is None
+        else format
+    )
     form = _BY_ANY_NAME.get(str(name).lower().removeprefix("."))
     if form is None and format is not None:
         raise ValueError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     return form
 
 
-def _unknown_extension(path: Path, flag: str) -> ValueError:
+def _unknown_extension(path: Path | str, flag: str) -> ValueError:
     return ValueError(
         f"{path}: the name does not tell the format; pass format= ({flag}) with one of "
         f"{', '.join(FORMATS)}"

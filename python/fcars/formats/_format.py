@@ -23,6 +23,8 @@ class Format:
     write: Callable[[NamedTable, Path], None] | None
     #: Reads a many-valued table, if the format can hold one.
     read_frame: Callable[[Source], pd.DataFrame] | None = None
+    #: Leaves out the names, in a format that holds them only as notes.
+    write_bare: Callable[[NamedTable, Path], None] | None = None
     aliases: tuple[str, ...] = ()
     #: A pattern for how its files begin. It never overrules the name, but words the error.
     signature: bytes | None = None

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-MAX_OBJECTS = 50_000_000
-MAX_ATTRIBUTES = 5_000_000
-MAX_PAIRS = 2_000_000_000
+# Positions are 32-bit. Below that, only memory limits a sparse table.
+MAX_SIDE = 2**31 - 1
 
 # Formats that spell out every cell have a limit on cells, by what a cell costs to read.
-MAX_CELLS = 2_000_000_000  # cxt, slf and Parquet
-MAX_TEXT_CELLS = 200_000_000  # CSV, TSV, ARFF and tables to scale
+MAX_CELLS = 2_000_000_000
 MAX_SHEET_CELLS = 20_000_000  # xlsx
 
 # A compressed file may unpack to any size up to the first figure, and beyond
@@ -21,14 +19,9 @@ def check_shape(
     where: Path | str, n_objects: int, n_attributes: int, *, max_cells: int | None = None
 ) -> None:
     """Refuse a table that is past a limit, before anything of its size is allocated."""
-    for count, limit, noun in (
-        (n_objects, MAX_OBJECTS, "objects"),
-        (n_attributes, MAX_ATTRIBUTES, "attributes"),
-    ):
-        if count > limit:
-            raise ValueError(
-                f"{where}: {count:,} {noun} are past the limit of {limit:,} in one file"
-            )
+    for count, noun in ((n_objects, "objects"), (n_attributes, "attributes")):
+        if count > MAX_SIDE:
+            raise ValueError(f"{where}: {count:,} {noun} are past the limit of {MAX_SIDE:,}")
     if max_cells is not None and n_objects * n_attributes > max_cells:
         raise ValueError(
             f"{where}: {n_objects:,} by {n_attributes:,} cells are past the limit of "
@@ -36,20 +29,7 @@ def check_shape(
         )
 
 
-def check_text_cells(path: Path, n_cells: int) -> None:
-    if n_cells > MAX_TEXT_CELLS:
-        raise ValueError(
-            f"{path}: the cells are past the limit of {MAX_TEXT_CELLS:,} for this format; "
-            "use a sparse one (dat, pairs or cex)"
-        )
-
-
-def check_pairs(path: Path, n_pairs: int) -> None:
-    if n_pairs > MAX_PAIRS:
-        raise ValueError(f"{path}: {n_pairs:,} pairs are past the limit of {MAX_PAIRS:,}")
-
-
-def check_unpacked(path: Path, packed: int, unpacked: int) -> None:
+def check_unpacked(path: str, packed: int, unpacked: int) -> None:
     """Refuse a compressed file that declares a size past the limit."""
     if unpacked > max(FREE_UNPACKED_BYTES, MAX_UNPACK_RATIO * packed):
         raise ValueError(

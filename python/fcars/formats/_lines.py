@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +33,7 @@ def are_counts(lines: Sequence[Line]) -> bool:
     return len(lines) == 2 and all(_COUNT.fullmatch(line.text) for line in lines)
 
 
-def declared_shape(counts: Sequence[Line], path: Path) -> tuple[int, int]:
+def declared_shape(counts: Sequence[Line], path: str) -> tuple[int, int]:
     """Read the numbers of objects and attributes that a header declares."""
     if not are_counts(counts):
         raise ValueError(
@@ -48,7 +47,7 @@ def declared_shape(counts: Sequence[Line], path: Path) -> tuple[int, int]:
 
 
 def assemble(
-    path: Path,
+    path: str,
     objects: Sequence[Line],
     attributes: Sequence[Line],
     rows: Sequence[Line],
@@ -78,7 +77,7 @@ def assemble(
     )
 
 
-def _names(lines: Sequence[Line], noun: str, path: Path) -> list[str]:
+def _names(lines: Sequence[Line], noun: str, path: str) -> list[str]:
     names = [cleaned(line.text) for line in lines]
     check_names(names, noun, lambda i: f"{path}, line {lines[i].number}")
     return names

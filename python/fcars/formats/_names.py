@@ -3,17 +3,51 @@
 import re
 import unicodedata
 import warnings
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 
-from fcars._native.names import quoted
+from fcars._native.names import Names, quoted
 
 # What XML, and so xlsx and cex, cannot hold; it reads a carriage return as a line feed.
 NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 NOT_UNICODE = re.compile("[\ud800-\udfff]")
 NOT_IN_TEXT = re.compile("[\x00\ud800-\udfff]")
 NOT_IN_A_LINE = re.compile("[\x00\n\r\ud800-\udfff]")
-_MISSING_VALUES = {"-", "?", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "#DIV/0!"}
+#: With its position from 0, this stands for a blank title, as in pandas.
+UNNAMED = "Unnamed: "
+
+
+def option(name: str, value: str) -> str:
+    """An option with its value, as the command line and as Python take it."""
+    return f"--{name} {quoted(value)} ({name}={quoted(value)})"
+
+
+def distinct_titles(header: Sequence[str]) -> list[str]:
+    """Number the titles that come again as pandas does: "age", "age.1", "age.2"."""
+    taken, counts = set(header), Counter[str]()
+    titles = []
+    for position, name in enumerate(header):
+        title = name = name or f"{UNNAMED}{position}"
+        while counts[name] and title in taken:
+            title = f"{name}.{counts[name]}"
+            counts[name] += title in taken
+        counts[name] += 1
+        taken.add(title)
+        titles.append(title)
+    return titles
+
+
+def refuse_repeated_titles(header: Sequence[str], titles: Sequence[str], place: str) -> None:
+    """Two attributes of one name may be a copy, a slip, or two halves of one attribute."""
+    seen = set()
+    for name, title in zip(header, titles, strict=True):
+        if name in seen or not name:
+            problem = f"duplicate attribute name {quoted(name)}" if name else "a column has no name"
+            raise ValueError(
+                f"{place}: {problem}; give each its own name, or pass {option('drop', title)}"
+            )
+        seen.add(name)
 
 
 def cleaned(name: str) -> str:
@@ -58,16 +92,6 @@ def warn_of_near_duplicates(names: Sequence[str], place: Callable[[str], str]) -
         )
 
 
-def warn_of_missing_values(names: Sequence[str], place: Callable[[str], str]) -> None:
-    """Point out what other programs write for a missing value. "NA" may be Namibia, so it stays."""
-    if found := _MISSING_VALUES.intersection(names):
-        warnings.warn(
-            f"{place(min(found))}: {quoted(min(found))} is read as a name; if it stands for a "
-            "missing value or a unit, leave its cells empty",
-            stacklevel=1,
-        )
-
-
 def check_names(names: Sequence[str], noun: str, place: Callable[[int], str]) -> None:
     """Refuse a missing or repeated name; `place` says where the i-th name stands."""
     distinct = set(names)
@@ -85,7 +109,12 @@ def check_names(names: Sequence[str], noun: str, place: Callable[[int], str]) ->
 
 
 def writable(
-    names: Iterable[Hashable], noun: str, path: Path, forbidden: re.Pattern[str]
+    names: Iterable[Hashable],
+    noun: str,
+    path: Path,
+    forbidden: re.Pattern[str],
+    *,
+    is_exact: bool = False,
 ) -> list[str]:
     """Give names as text, refusing those with which the file could not be read back."""
     texts = [str(name) for name in names]
@@ -95,5 +124,27 @@ def writable(
             f"{path}: this format cannot hold a character in the {noun} name {quoted(name)}; "
             "rename it, or write Parquet"
         )
-    check_names([cleaned(text) for text in texts], noun, lambda i: f"{path}, {noun} {i + 1}")
+    read_back = texts if is_exact else [*map(cleaned, texts)]
+    check_names(read_back, noun, lambda i: f"{path}, {noun} {i + 1}")
+    if read_back != texts:
+        name = next(text for text in texts if text != cleaned(text))
+        raise ValueError(
+            f"{path}: the {noun} name {name[:60]!a} would come back as "
+            f"{cleaned(name)[:60]!a}; rename it, or write Parquet"
+        )
     return texts
+
+
+def names_to_note(names: Names, path: Path) -> list[str]:
+    """The names for a format that holds them only as notes. Mere positions need none."""
+    is_default = all(type(name) is int and name == at for at, name in enumerate(names.sequence))
+    return [] if is_default else writable(names.sequence, names.kind, path, NOT_IN_A_LINE)
+
+
+def noted_names(notes: list[bytes], size: int, noun: str, path: str) -> list[str] | None:
+    """The names that `names_to_note` gave, if there are any."""
+    names = [cleaned(note.decode()) for note in notes]
+    if names and len(names) != size:
+        raise ValueError(f"{path}: the notes name {len(names):,} {noun}s, but there are {size:,}")
+    check_names(names, noun, lambda i: f"{path}, {noun} {i + 1}")
+    return names or None

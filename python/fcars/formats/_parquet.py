@@ -1,6 +1,8 @@
 """Tables in Parquet files: a column of names, then one Boolean column to an attribute."""
 
-from collections.abc import Callable
+from __future__ import annotations
+
+from decimal import Decimal
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,178 +15,220 @@ from fcars._core.contexts import CoreContext
 from fcars._core.runtime import ensure_memory
 from fcars._native.names import quoted
 from fcars._native.records import NamedTable
+from fcars._native.running import Run
 from fcars._native.sets import as_sets
 from fcars.formats import _limits
 from fcars.formats._cells import spelled
 from fcars.formats._cross_table import SCALE_HINT
 from fcars.formats._format import Format
-from fcars.formats._grid import titles_names
-from fcars.formats._names import NOT_UNICODE, check_names, writable
+from fcars.formats._layout import are_names, titles_names
+from fcars.formats._names import NOT_UNICODE, check_names, refuse_repeated_titles, writable
 from fcars.formats._source import Source
 from fcars.formats._storage import damaged
 from fcars.tables.boolean import pack_table
+from fcars.tables.long import Coded, CodedLines, code_lines
 from fcars.tables.marks import mark
-from fcars.tables.pairs import Coded
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from fcars.formats._parquet_files import ParquetFiles
+
 # Columns are read a few at a time, so that a sparse table never costs its dense size.
 _CELLS_AT_A_TIME = 2**24
-_UNNAMED_INDEX = "__index_level_0__"
+UNNAMED_INDEX = "__index_level_"
+
+
+def open_files(source: Source) -> ParquetFiles:
+    from fcars.formats._parquet_files import ParquetFiles
+
+    return ParquetFiles(source)
 
 
 def read(source: Source) -> NamedTable:
-    data, path = source.data, source.path
+    path = source.path
     with damaged(path, "Parquet"):
-        file = _open(data, path, _limits.MAX_CELLS)
-        objects, attributes = _layout(file, path)
-        attributes = [attributes[position] for position in source.kept(attributes)]
-        n_objects = file.metadata.num_rows
-        step = max(1, _CELLS_AT_A_TIME // max(1, n_objects))
-        position_of = {name: index for index, name in enumerate(file.schema_arrow.names)}
-        extents = []
+        files = open_files(source)
+        _limits.check_shape(path, files.n_rows, len(files.titles), max_cells=_limits.MAX_CELLS)
+        ensure_memory(32 * files.n_rows, f"the {files.n_rows:,} rows of {path}")
+        keys, kept = _layout(files)
+        attributes = [*map(dict(zip(files.titles, files.header, strict=True)).__getitem__, kept)]
+        refuse_repeated_titles(attributes, kept, path)
+        objects = _object_names(files, keys)
+        if objects is not None:
+            check_names(objects, "object", lambda row: f"{path}, row {row + 1}")
+        step = max(1, _CELLS_AT_A_TIME // max(1, files.n_rows))
+        extents: list[NDArray[np.int32]] = []
         for start in range(0, len(attributes), step):
-            names = attributes[start : start + step]
-            columns = _read_columns(file, [position_of[name] for name in names])
-            extents += [_extent(columns[name], name, path) for name in names]
+            titles = kept[start : start + step]
+            for title, arrays in zip(titles, files.columns(titles), strict=True):
+                extents.append(_extent(arrays, title, path))
         offsets = np.cumsum([0, *map(len, extents)])
         rows = np.concatenate([np.empty(0, np.int32), *extents])
-        table = CoreContext.from_sets(as_sets(offsets, rows), n_objects).transposed()
+        table = CoreContext.from_sets(as_sets(offsets, rows), files.n_rows).transposed()
         return pack_table(table, objects, attributes)
 
 
-def read_frame(source: Source) -> "pd.DataFrame":
+def read_frame(source: Source) -> pd.DataFrame:
     import pandas as pd
 
-    from fcars.formats._many_valued import with_choices
+    from fcars.formats._many_valued import with_nominal
 
-    data, path = source.data, source.path
-    with damaged(path, "Parquet"):
-        file = _open(data, path, _limits.MAX_TEXT_CELLS)
-        objects, attributes = _layout(file, path)
-        table = file.read(use_threads=False).select(attributes)
-        frame: pd.DataFrame = table.to_pandas(ignore_metadata=True, date_as_object=False)
-    return with_choices(frame if objects is None else frame.set_axis(pd.Index(objects)), source)
+    with damaged(source.path, "Parquet"):
+        files = open_files(source)
+        ensure_memory(8 * files.n_rows * len(files.titles), f"the table in {source.path}")
+        keys, titles = _layout(files)
+        objects = _object_names(files, keys)
+        columns = {
+            title: series(files.columns([title])[0], files.type_of(title)) for title in titles
+        }
+    frame = pd.DataFrame(columns, index=pd.RangeIndex(files.n_rows), copy=False)
+    if objects is not None:
+        is_named = len(keys) == 1 and not keys[0].startswith(UNNAMED_INDEX)
+        frame.index = pd.Index(objects, name=keys[0] if is_named else None)
+    return with_nominal(frame, source)
 
 
-def read_columns(source: Source, choose: Callable[[list[str]], list[int]]) -> list[Coded]:
-    """Read some columns of a long table as names. `choose` picks them by their titles."""
-    data, path = source.data, source.path
-    with damaged(path, "Parquet"):
-        file = _open(data, path, None)
-        titles = [title for title in file.schema_arrow.names if title != _UNNAMED_INDEX]
-        chosen = [titles[position] for position in choose(titles)]
-        ensure_memory(24 * file.metadata.num_rows, f"the pairs in {path}")
-        sides = (_encoded(_column(file, title)) for title in chosen)
-        return [side.recoded([_text(value) or None for value in side.names]) for side in sides]
+def series(arrays: list[Any], kind: Any) -> pd.Series[Any]:
+    """A column as pandas holds it, with a plain type for what would be Python's objects."""
+    import pandas as pd
+    import pyarrow as pa
+
+    from fcars.tables.arrow import is_binary, is_text
+
+    if pa.types.is_dictionary(kind):
+        # Reading forgets that the categories are in order.
+        column: pd.Series[Any] = pa.chunked_array([a.cast(kind) for a in arrays], kind).to_pandas()
+        return column
+    if is_text(kind) or is_binary(kind) or isinstance(kind, pa.BaseExtensionType):
+        values, codes = _encoded(arrays)
+        return pd.Series(np.array([*map(_text, values), None], object)[codes], dtype=object)
+    whole = pa.chunked_array(arrays, kind)
+    if pa.types.is_decimal(kind):
+        whole = whole.cast(pa.string()).cast(pa.float64())
+    # With a gap, these would become floats and objects.
+    nullable = {
+        pa.int64(): pd.Int64Dtype(),
+        pa.uint64(): pd.UInt64Dtype(),
+        pa.bool_(): pd.BooleanDtype(),
+    }
+    column = whole.to_pandas(
+        date_as_object=False, types_mapper=nullable.get if whole.null_count else None
+    )
+    return column
+
+
+def read_lines(
+    files: ParquetFiles, titles: list[str], run: Run
+) -> tuple[CodedLines, list[Any], list[Any]]:
+    """Code some columns of a long table. Gives each one's names, and those that are words."""
+    from fcars.tables.arrow import Column, is_text
+
+    columns = [Column(title, files.type_of(title)) for title in titles]
+    batches = files.batches(titles, lambda arrays: [*map(Column.buffers, columns, arrays)])
+    with damaged(files.path, "Parquet"):
+        lines = code_lines(batches, [column.width for column in columns], files.n_rows, run)
+        sides = [*zip(columns, lines.texts, strict=True)]
+        names = [column.names(texts, _text) for column, texts in sides]
+    # Binary cells are few or none, and may be text.
+    words = [
+        texts.words() if is_text(column.type) else () if column.width else each
+        for (column, texts), each in zip(sides, names, strict=True)
+    ]
+    return lines, names, words
 
 
 def _text(value: object) -> str:
-    """A column of whole numbers with a gap is stored as floats."""
+    """A column of whole numbers with a gap is stored as floats, and some text as bytes."""
     if isinstance(value, float) and (value != value or value.is_integer()):
         return "" if value != value else str(int(value))
+    if isinstance(value, Decimal):
+        return f"{value:f}".rstrip("0").rstrip(".") if "." in f"{value:f}" else f"{value:f}"
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     return str(value)
 
 
-def _open(data: bytes, path: Path, max_cells: int | None) -> Any:
-    """With no limit on cells, it is a long table: its rows are no objects."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    file = pq.ParquetFile(pa.BufferReader(data))
-    metadata = file.metadata
-    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
-    n_rows = max(metadata.num_rows, sum(group.num_rows for group in groups))
-    if max_cells:
-        _limits.check_shape(path, n_rows, metadata.num_columns, max_cells=max_cells)
-    else:
-        _limits.check_pairs(path, n_rows)
-    _limits.check_unpacked(path, len(data), sum(group.total_byte_size for group in groups))
-    for field in file.schema_arrow:
-        if max_cells and pa.types.is_nested(field.type):
-            raise ValueError(
-                f"{path}, column {quoted(field.name)}: cells must be single values, "
-                f"not {quoted(field.type)}; make one column for each attribute"
-            )
-    check_names(file.schema_arrow.names, "attribute", lambda i: f"{path}, column {i + 1}")
-    # As dictionaries, a long text that fills a million rows is held once.
-    return pq.ParquetFile(
-        pa.BufferReader(data), metadata=metadata, read_dictionary=range(metadata.num_columns)
-    )
-
-
-def _read_columns(file: Any, positions: list[int]) -> Any:
-    # By position, because `read` takes a dot in a name for a step into a nested column.
-    return file.reader.read_all(column_indices=positions, use_threads=False)
-
-
-def _column(file: Any, title: str) -> Any:
-    """One column, wherever nested ones before it have put it among the file's leaves."""
-    paths = [file.schema.column(position).path for position in range(len(file.schema))]
-    if title not in paths:
-        raise TypeError(f"column {quoted(title)} must hold single values")
-    return _read_columns(file, [paths.index(title)]).column(0)
-
-
-def _layout(file: Any, path: Path) -> tuple[list[str] | None, list[str]]:
-    """Give the objects' names, if a column holds them, and the names of the other columns."""
-    titles: list[str] = file.schema_arrow.names
-    stored = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
-    index = stored[0] if len(stored) == 1 else None
-    title = index if index in titles else None
-    others = [other for other in titles if other != title]
+def _layout(files: ParquetFiles) -> tuple[list[str], list[str]]:
+    """The columns that name the objects, if any do, and the others that the user keeps."""
+    files.check_unpacked()
+    source = files.source
+    keys = [title for title in files.index if title in files.titles]
+    others = [files.titles[at] for at in source.kept(files.header) if files.titles[at] not in keys]
     # A filtered frame keeps its old row numbers, which matter less than a column of names.
-    has_row_numbers = title == _UNNAMED_INDEX and file.schema_arrow.field(title).type == "int64"
-    if others and (title is None or has_row_numbers) and _holds_names(file, others[0]):
-        title, *others = others
-    if title is None:
-        return _range_names(index, file.metadata.num_rows), others
-    values, codes = _encoded(_column(file, title))
-    names = spelled([*map(str, values), ""], codes)
-    check_names(names, "object", lambda row: f"{path}, row {row + 1}")
-    return names, others
+    has_row_numbers = keys == [f"{UNNAMED_INDEX}0__"] and files.type_of(keys[0]) == "int64"
+    if others and (not keys or has_row_numbers) and _holds_names(files, others[0]):
+        return others[:1], others[1:]
+    return keys, others
 
 
-def _holds_names(file: Any, title: str) -> bool:
-    if file.schema_arrow.field(title).type == "bool":
+def _holds_names(files: ParquetFiles, title: str) -> bool:
+    import pyarrow as pa
+
+    kind = files.type_of(title)
+    is_value = pa.types.is_primitive(kind) or pa.types.is_decimal(kind)
+    if kind == "bool" or title in files.source.nominal or (is_value and not titles_names(title)):
         return False
-    values, codes = _encoded(_column(file, title))
-    return len(values) == len(codes) and (
-        titles_names(title) or all(isinstance(value, str) and not mark(value) for value in values)
+    values, codes = _encoded(*files.columns([title]))
+    names = [*map(_text, values)]
+    return len(names) == len(codes) and (
+        titles_names(title) or (are_names(names) and not any(map(mark, names)))
     )
 
 
-def _range_names(index: Any, n_rows: int) -> list[str] | None:
+def _object_names(files: ParquetFiles, keys: list[str]) -> list[Any] | None:
+    if not keys:
+        return _range_names(files)
+    sides = [
+        spelled([*map(_text, values), ""], codes)
+        for values, codes in map(_encoded, files.columns(keys))
+    ]
+    names: list[Any] = sides[0] if len(keys) == 1 else [*zip(*sides, strict=True)]
+    # Frames that were put end to end repeat their row numbers.
+    is_unnamed = all(key.startswith(UNNAMED_INDEX) for key in keys)
+    return None if is_unnamed and len(set(names)) < len(names) else names
+
+
+def _range_names(files: ParquetFiles) -> list[str] | None:
     """pandas stores an index such as 2001, 2002, 2003 in the metadata alone."""
+    index = files.index[0] if len(files.index) == 1 else None
     if not isinstance(index, dict) or index.get("kind") != "range":
         return None
-    numbers = range(index["start"], index["stop"], index["step"])
+    numbers, n_rows = range(index["start"], index["stop"], index["step"]), files.n_rows
     return [*map(str, numbers)] if len(numbers) == n_rows and numbers != range(n_rows) else None
 
 
-def _encoded(column: Any) -> Coded:
-    """Give the values that a column has. Its dictionary may hold more."""
-    encoded = column.dictionary_encode().combine_chunks()
-    codes = encoded.indices.cast("int32").fill_null(-1).to_numpy()
-    return Coded(encoded.dictionary.to_pylist(), codes).in_order_of_use()
+def _encoded(arrays: list[Any]) -> Coded:
+    """Give the values that a column has. Its dictionaries may hold more."""
+    positions: dict[Any, int] = {}
+    codes = [np.empty(0, np.int32)]
+    for array in arrays:
+        encoded = getattr(array, "storage", array).dictionary_encode()
+        values = getattr(array.type, "wrap_array", lambda stored: stored)(encoded.dictionary)
+        new = [
+            -1 if v is None else positions.setdefault(v, len(positions)) for v in values.to_pylist()
+        ]
+        indices = encoded.indices.cast("int32").fill_null(-1).to_numpy()
+        codes.append(np.array([*new, -1], np.int32)[indices])
+    return Coded([*positions], np.concatenate(codes)).in_order_of_use()
 
 
-def _extent(column: Any, name: str, path: Path) -> NDArray[np.int32]:
+def _extent(arrays: list[Any], name: str, path: str) -> NDArray[np.int32]:
     """Give the rows in which a column has a cross."""
-    if column.type == "bool" and not column.null_count:
-        return np.flatnonzero(column.to_numpy()).astype(np.int32)
-    values, codes = _encoded(column)
-    marks = [*(mark(str(value)) for value in values), None]
-    is_valid = np.array([found is not None for found in marks])[codes]
+    if arrays and all(array.type == "bool" and not array.null_count for array in arrays):
+        cells = np.concatenate([array.to_numpy(zero_copy_only=False) for array in arrays])
+        return np.flatnonzero(cells).astype(np.int32)
+    values, codes = _encoded(arrays)
+    marks = [mark(_text(value)) if value == value else None for value in values]
+    is_valid = np.array([found is not None for found in [*marks, None]])[codes]
     if not is_valid.all():
         row = int(is_valid.argmin())
         shown = quoted(values[codes[row]]) if codes[row] >= 0 else "a missing value"
         raise ValueError(
             f"{path}, row {row + 1}, column {quoted(name)}: {shown} is neither true nor false; "
-            f"{SCALE_HINT}"
+            f"{SCALE_HINT}; for a long table, pass --columns (columns=)"
         )
-    is_cross = np.array([found is not None and found.is_cross for found in marks])
+    is_cross = np.array([found is not None and found.is_cross for found in [*marks, None]])
     return np.flatnonzero(is_cross[codes]).astype(np.int32)
 
 
@@ -194,8 +238,10 @@ def write(context: NamedTable, path: Path) -> None:
 
     n_objects = context.shape[0]
     _limits.check_shape(path, *context.shape, max_cells=_limits.MAX_CELLS)
-    objects = writable(context.objects.sequence, "object", path, NOT_UNICODE)
-    attributes = writable(context.attributes.sequence, "attribute", path, NOT_UNICODE)
+    objects = writable(context.objects.sequence, "object", path, NOT_UNICODE, is_exact=True)
+    attributes = writable(
+        context.attributes.sequence, "attribute", path, NOT_UNICODE, is_exact=True
+    )
     title = "object"
     while title in attributes:
         title += "_"

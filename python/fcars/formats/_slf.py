@@ -31,7 +31,7 @@ def read(source: Source) -> NamedTable:
     return assemble(path, objects, attributes, rows, crosses="1", blank="0")
 
 
-def _section(lines: list[Line], start: int, title: str, size: int, path: Path) -> list[Line]:
+def _section(lines: list[Line], start: int, title: str, size: int, path: str) -> list[Line]:
     if start < len(lines) and lines[start].text.lower() != title.lower():
         raise ValueError(
             f"{path}, line {lines[start].number}: expected {title}, found "

@@ -3,38 +3,58 @@
 import codecs
 import difflib
 import io
-from collections.abc import Generator, Iterator, Sequence
-from dataclasses import dataclass
+import os
+import warnings
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from fcars._core import formats as core
 from fcars._core.runtime import ensure_memory
+from fcars._native.arguments import whole_number
 from fcars._native.names import quoted
-from fcars._native.running import Run
+from fcars._native.running import Run, count_threads
 from fcars.formats import _limits
-from fcars.formats._names import cleaned, quoted_list
+from fcars.formats._location import Location
+from fcars.formats._names import cleaned, distinct_titles, quoted_list
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_PARQUET_MAGIC = b"PAR1\x15"
 _CHUNK = 2**21
 
 
 @dataclass
 class Source:
-    path: Path
-    #: The default is UTF-8.
+    """The fields are the options of `read_table` and `read_context`."""
+
+    path: str
     encoding: str | None = None
-    #: The columns of objects and of attributes in a long table.
+    #: The columns of objects, and then that of attributes, in a long table.
     columns: Sequence[str] = ()
     no_header: bool = False
     drop: Sequence[str] = ()
     nominal: Sequence[str] = ()
-    #: A sheet's name, or its position from 0.
     sheet: str | int | None = None
     day_first: bool | None = None
+    last_year: int | None = None
+    skip_rows: Sequence[int] = ()
+    missing: Sequence[str] | None = None
+    names: bool | None = None
+    storage_options: Mapping[str, Any] | None = None
+    n_jobs: int | None = -1
+    progress: bool = False
+    #: Columns that the caller will ask for, such as a target. They tell which sheet is meant.
+    needs: Sequence[str] = ()
+    #: What reading has made of the file, for a command to say.
+    notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self.location = Location(self.path, self.storage_options)
+        self.skip_rows = [whole_number(n, "a row to skip", least=1) for n in self.skip_rows]
+        if self.last_year is not None:
+            self.last_year = whole_number(self.last_year, "last_year", least=100, most=9999)
+        count_threads(1 if self.n_jobs == -1 else self.n_jobs)
         try:
             io.TextIOWrapper(io.BytesIO(), self._codec)
         except LookupError:
@@ -49,8 +69,8 @@ class Source:
     @cached_property
     def data(self) -> bytes:
         """The whole file, unpacked if it is gzipped."""
-        ensure_memory(self.path.stat().st_size, str(self.path))
-        data = self.path.read_bytes()
+        ensure_memory(self.location.size(), self.path)
+        data = self.location.read()
         if not data.startswith(_GZIP_MAGIC):
             return data
         try:
@@ -62,18 +82,32 @@ class Source:
         """Let go of the file's bytes, once it has been read."""
         vars(self).pop("data", None)
 
+    @property
+    def _is_read_in_parts(self) -> bool:
+        """Only Parquet comes as many files, or is fetched from a store in ranges."""
+        location = self.location
+        return "data" not in vars(self) and bool(
+            location.parts or (location.is_remote and location.name.lower().endswith(".parquet"))
+        )
+
+    @property
+    def is_held(self) -> bool:
+        """A plain file is streamed. A pipe, a gzipped file or a download is read once and held."""
+        if self._is_read_in_parts:
+            return False
+        if "data" in vars(self) or self.location.is_remote or not os.path.isfile(self.path):
+            return True
+        with open(self.path, "rb") as file:
+            return file.read(2) == _GZIP_MAGIC
+
     def _open(self) -> BinaryIO:
-        """A plain file is streamed. A pipe can be read only once, so it is held."""
-        if "data" not in vars(self) and self.path.is_file():
-            with self.path.open("rb") as file:
-                is_plain = file.read(2) != _GZIP_MAGIC
-            if is_plain:
-                return self.path.open("rb")
-        return io.BytesIO(self.data)
+        return io.BytesIO(self.data) if self.is_held else open(self.path, "rb")
 
     @cached_property
     def head(self) -> bytes:
         """How the file begins, for telling formats apart."""
+        if self._is_read_in_parts:
+            return _PARQUET_MAGIC
         with self._open() as file:
             return file.read(2**16).removeprefix(b"\xef\xbb\xbf").lstrip()
 
@@ -144,30 +178,61 @@ class Source:
             "or save the file as UTF-8"
         )
 
-    def find(self, name: str, titles: Sequence[str]) -> int:
-        """The position of the column that the user names, in any letter case if that is clear."""
-        folded = [title.casefold() for title in titles]
-        for wanted, known in ((name, titles), (cleaned(name).casefold(), folded)):
-            if known.count(wanted) == 1:
-                return known.index(wanted)
-            if wanted in known:
-                raise ValueError(
-                    f"{self.path}: several columns are named {quoted(name)}; give each its own name"
-                )
+    def note_titles(self, n_rows: int) -> None:
+        message = f"{self.path}: rows above the table are left out: {n_rows:,}"
+        if n_rows and self.no_header:
+            # With no header below them, they may be rows of data that have just one cell.
+            warnings.warn(message, stacklevel=1)
+        elif n_rows:
+            self.notes.append(message)
+
+    def find_all(self, name: str, header: Sequence[str]) -> list[int]:
+        """The columns that the user means by a name, in any letter case if that is clear.
+
+        Of several columns "age", the first is also "age.0", and the second "age.1".
+        """
+        titles = distinct_titles(header)
+        folded = [title.casefold() for title in header]
+        for wanted, known in ((name, header), (name, titles), (cleaned(name).casefold(), folded)):
+            if name and wanted in known:
+                return [position for position, title in enumerate(known) if title == wanted]
+        if name.endswith(".0") and header.count(name[:-2]) > 1:
+            return [header.index(name[:-2])]
         nearest = difflib.get_close_matches(name.casefold(), folded, n=1)
         hint = (
-            f"did you mean {quoted(titles[folded.index(nearest[0])])}?"
+            f"did you mean {quoted(header[folded.index(nearest[0])])}?"
             if nearest
-            else f"name another of {quoted_list(titles)}"
+            else f"name another of {quoted_list(header)}"
         )
         raise ValueError(f"{self.path}: no column of data is named {quoted(name)}; {hint}")
 
-    def kept(self, titles: Sequence[str]) -> list[int]:
+    def find(self, name: str, header: Sequence[str]) -> int:
+        first, *others = found = self.find_all(name, header)
+        if others:
+            titles = [distinct_titles(header)[position] for position in found]
+            titles[0] += ".0" * (header.count(header[first]) > 1)
+            raise ValueError(
+                f"{self.path}: several columns are named {quoted(name)}; say which, as one of "
+                + quoted_list(titles)
+            )
+        return first
+
+    def kept(self, header: Sequence[str]) -> list[int]:
         """The positions of the columns that the user does not drop."""
-        dropped = {self.find(name, titles) for name in self.drop}
-        if dropped and len(dropped) == len(titles):
-            raise ValueError(f"{self.path}: --drop leaves no column")
-        return [position for position in range(len(titles)) if position not in dropped]
+        dropped = {position for name in self.drop for position in self.find_all(name, header)}
+        if dropped and len(dropped) == len(header):
+            raise ValueError(f"{self.path}: --drop (drop=) leaves no column")
+        kept = [position for position in range(len(header)) if position not in dropped]
+        # A second column of the target's name would give it away.
+        for name in self.needs:
+            same = [at for at in kept if header[at].casefold() == cleaned(name).casefold()]
+            if len(same) > len({header[at] for at in same}):
+                later = distinct_titles(header)[same[-1]]
+                raise ValueError(
+                    f"{self.path}: several columns are named {quoted(name)}; leave out the later "
+                    f"one with --drop {quoted(later)}"
+                )
+        return kept
 
 
 def line_at(data: bytes, position: int) -> int:

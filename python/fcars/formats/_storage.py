@@ -11,14 +11,16 @@ from fcars._atomic import atomic_write
 
 
 @contextmanager
-def damaged(path: Path, kind: str) -> Iterator[None]:
+def damaged(path: str, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into a message that names the file."""
     try:
         yield
     except (MemoryError, ModuleNotFoundError):
         raise
     except Exception as error:
-        if isinstance(error, ValueError) and str(error).startswith(str(path)):
+        if isinstance(error, OSError) and error.filename:
+            raise
+        if isinstance(error, ValueError) and str(error).startswith(path):
             raise
         root = error.__cause__ or error
         # The library may quote the file, and so any character.

@@ -8,7 +8,7 @@ from fcars._native.records import NamedTable
 from fcars.formats._cells import Cells
 from fcars.formats._cross_table import to_context
 from fcars.formats._format import Format
-from fcars.formats._grid import find_grid
+from fcars.formats._layout import find_grid
 from fcars.formats._source import Source
 
 if TYPE_CHECKING:
@@ -29,4 +29,6 @@ def table_format(
 
         return to_frame(find_grid(read_cells(source), source), source)
 
-    return Format(name, read, write, read_frame, options=("no_header", "drop"), **facts)
+    return Format(
+        name, read, write, read_frame, options=("no_header", "drop", "skip_rows"), **facts
+    )

@@ -5,8 +5,8 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import closing
+from bisect import bisect_left, bisect_right
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from fcars._atomic import atomic_write
 from fcars._native.names import quoted
 from fcars._native.records import NamedTable
 from fcars.formats import _limits
-from fcars.formats._cells import Cells, Row
-from fcars.formats._names import NOT_IN_XML, cleaned, quoted_list, writable
+from fcars.formats._cells import Cells, Row, n_filled
+from fcars.formats._names import NOT_IN_XML, cleaned, option, quoted_list, writable
 from fcars.formats._rows import spelled_rows
 from fcars.formats._source import Source
 from fcars.formats._storage import damaged
@@ -28,57 +28,108 @@ _CELL_CHARACTERS = 32_767
 
 # How a workbook spells a character that XML cannot hold. Half of a surrogate pair is none.
 _ESCAPE = re.compile("_x((?![dD][89a-fA-F])[0-9a-fA-F]{4})_")
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+[0-9]+:[A-Z]+[0-9]+)""")
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9a-fA-F]{4}_)")
 
 
 def read_cells(file: Source) -> Cells:
-    """Read the sheet that the user names, or else the only visible one that holds a table."""
+    """Read the sheet that the user names, or else the only one that can be meant."""
     # A missing library is named before any fault of the file.
     import openpyxl  # noqa: F401
 
     data, path = file.data, file.path
     if not data:
         raise ValueError(f"{path}: the file is empty")
-    with damaged(path, "an xlsx workbook"), warnings.catch_warnings():
-        # openpyxl warns of styles and extensions that it drops; only values matter here.
-        warnings.simplefilter("ignore")
+    # openpyxl warns of styles and extensions that it drops; only values matter here.
+    with damaged(path, "an xlsx workbook"), warnings.catch_warnings(action="ignore"):
         _refuse_bomb(data, path)
-        sheets = dict(_sheets(file))
-    tables = [title for title, rows in sheets.items() if _is_table(rows)] or [*sheets][:1]
-    if len(tables) > 1:
-        raise ValueError(
-            f"{path}: the sheets {quoted_list(tables)} each hold a table; name one with sheet= "
-            "(--sheet)"
-        )
-    if not tables:
-        raise ValueError(f"{path}: the table is empty")
-    return Cells.of(f"{path}, sheet {quoted(tables[0])}", "row", sheets[tables[0]])
+        with closing(_open(data, results=False)) as workbook:
+            sheet, others = _chosen(workbook.worksheets, file)
+            source = f"{path}, sheet {quoted(sheet.title)}"
+            rows, formulas = _rows(sheet, source, set())
+            if formulas:
+                with closing(_open(data, results=True)) as results:
+                    rows, _ = _rows(results[sheet.title], source, formulas)
+            _fill_merged(rows, _merged_ranges(sheet), source)
+    if others:
+        warnings.warn(f"{source} is read, and not {quoted_list(others)}", stacklevel=1)
+    return Cells.of(source, "row", rows).without_rows(file.skip_rows)
 
 
-def _refuse_bomb(data: bytes, path: Path) -> None:
+def _refuse_bomb(data: bytes, path: str) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         # zipfile never unpacks more than the size that a member declares.
         unpacked = sum(member.file_size for member in archive.infolist())
     _limits.check_unpacked(path, len(data), unpacked)
 
 
-def _is_table(rows: list[Row]) -> bool:
-    return any(len(cells) - cells.count("") > 1 for _, cells in rows)
+def _chosen(sheets: list[Any], file: Source) -> tuple[Any, list[str]]:
+    """The sheet to read, and the other tables if the user has not chosen among them."""
+    titles = [sheet.title for sheet in sheets]
+    if file.sheet is not None:
+        if isinstance(file.sheet, int) and -len(sheets) <= file.sheet < len(sheets):
+            return sheets[file.sheet], []
+        for sheet in sheets:
+            if cleaned(sheet.title).casefold() == cleaned(str(file.sheet)).casefold():
+                return sheet, []
+        raise ValueError(
+            f"{file.path}: no sheet is named {quoted(file.sheet)}; there are {quoted_list(titles)}"
+        )
+    if len(sheets) == 1:
+        return sheets[0], []
+    starts = {sheet: _start(sheet) for sheet in sheets}
+    # A column of notes is no table.
+    headers = {
+        sheet: next((row for row in rows if len(row) > 1), []) for sheet, rows in starts.items()
+    }
+    tables = [sheet for sheet in sheets if headers[sheet]] or [s for s in sheets if starts[s]]
+    found = [sheet for sheet in tables if sheet.sheet_state == "visible"] or tables or sheets[:1]
+    needed = {cleaned(name).casefold() for name in (*file.needs, *file.columns)}
+    found = [sheet for sheet in found if needed <= {*map(str.casefold, headers[sheet])}] or found
+    if len(found) > 1:
+        raise ValueError(
+            f"{file.path}: the sheets {quoted_list([sheet.title for sheet in found])} each hold a "
+            f"table; name one, as in {option('sheet', found[0].title)}"
+        )
+    return found[0], [sheet.title for sheet in tables if sheet is not found[0]]
 
 
-def _sheets(file: Source) -> Iterator[tuple[str, list[Row]]]:
-    data, path = file.data, file.path
-    with closing(_open(data, results=False)) as workbook:
-        for position, sheet in enumerate(workbook.worksheets):
-            is_named = file.sheet in (position, sheet.title)
-            if not (sheet.sheet_state == "visible" if file.sheet is None else is_named):
-                continue
-            source = f"{path}, sheet {quoted(sheet.title)}"
-            rows, formulas = _rows(sheet, source, set())
-            if formulas:
-                with closing(_open(data, results=True)) as results:
-                    rows, _ = _rows(results[sheet.title], source, formulas)
-            yield sheet.title, rows
+def _start(sheet: Any) -> list[list[str]]:
+    """The filled cells of a sheet's first rows that have any."""
+    sheet.reset_dimensions()
+    values = islice(sheet.iter_rows(values_only=True), _SHEET_ROWS)
+    rows = ([_text(value) for value in row if value is not None] for row in values)
+    return [*islice(filter(None, rows), 50)]
+
+
+def _merged_ranges(sheet: Any) -> list[tuple[Any, ...]]:
+    """openpyxl gives these only for a sheet that it has loaded whole, at ten times the cost."""
+    from openpyxl.utils import range_boundaries
+
+    with sheet._get_source() as xml:
+        return [range_boundaries(found.decode()) for found in _MERGED.findall(xml.read())]
+
+
+def _fill_merged(rows: list[Row], ranges: list[tuple[Any, ...]], source: str) -> None:
+    """A merged range holds its value in its first cell alone, but means it for all."""
+    numbers = [number for number, _ in rows]
+    header = next((number for number, cells in rows if n_filled(cells) > 1), 0)
+    n_cells = 0
+    for left, top, right, bottom in ranges:
+        span = rows[bisect_left(numbers, top) : bisect_right(numbers, bottom)]
+        if not span or span[0][0] != top or not any(span[0][1][left - 1 : left]):
+            continue
+        # A title, a heading or the name of a group of columns stays one cell.
+        if top <= header or n_filled(span[0][1]) == 1:
+            right, span = left, span if top >= header else []
+        n_cells += len(span) * right
+        if n_cells > _limits.MAX_SHEET_CELLS:
+            raise ValueError(
+                f"{source}: merged cells are past the limit of {_limits.MAX_SHEET_CELLS:,}"
+            )
+        for _, cells in span:
+            cells += [""] * (right - len(cells))
+            cells[left - 1 : right] = [span[0][1][left - 1]] * (right - left + 1)
 
 
 def _open(data: bytes, *, results: bool) -> Any:
@@ -149,10 +200,20 @@ def write(context: NamedTable, path: Path) -> None:
         workbook = openpyxl.Workbook(write_only=True)
         sheet = workbook.create_sheet("context")
         sheet.freeze_panes = "B2"
-        sheet.append([_name_cell(sheet, name) for name in ("object", *attributes)])
-        for name, row in zip(objects, spelled_rows(context, cross="1", blank="0"), strict=True):
-            sheet.append([_name_cell(sheet, name), *map(int, row)])
-        workbook.save(file)
+        rows = zip(objects, spelled_rows(context, cross="1", blank="0"), strict=True)
+        try:
+            sheet.append([_name_cell(sheet, name) for name in ("object", *attributes)])
+            for name, row in rows:
+                sheet.append([_name_cell(sheet, name), *map(int, row)])
+            sheet.close()
+        except OSError:
+            # Left open on a full disk, the sheet's scratch file fails again, loudly, at exit.
+            for _ in range(2):
+                with suppress(Exception):
+                    sheet.close()
+            raise
+        workbook.save(packed := io.BytesIO())
+        file.write(packed.getbuffer())
 
 
 def _name_cell(sheet: Any, name: str) -> Any:

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
+from itertools import pairwise
 
 from fcars._extras import needs_extra
 
@@ -14,10 +15,16 @@ _N_GUESSES = 8
 _ISO_START = re.compile(r"\d{4}-\d\d-\d\d($|[T ])")
 # A day, a month and a year in some order. Only such cells are worth asking pandas about.
 _THREE_PARTS = re.compile(
-    r"\d+([-/.])\w+\1\d+|\d+\w* +[A-Za-z]{3,}\W+\d{4}|[A-Za-z]{3,}\W+\d+\w*\W+\d{4}"
+    r"\d+([-/.])\w+\1\d+|\d+\w* +[A-Za-z]{3,}\W+\d\d|[A-Za-z]{3,}\W+\d+\w*\W+\d\d"
 )
-# pandas guesses no year of two digits.
-_SHORT_YEARS = ("%d/%m/%y", "%m/%d/%y", "%y/%m/%d", "%d-%b-%y")
+# What stands before a year of two digits. With points, as in 1.2.10, it may be a version.
+_BEFORE_SHORT_YEAR = re.compile(
+    r"(\d\d?([-/])\w+\2|\d\d\.\d\d\.|\d\d? [A-Za-z]+,? |[A-Za-z]+ \d\d?, )(?=\d\d($| ))"
+)
+#: The latest year that two digits stand for in `strptime`.
+LAST_YEAR = 2068
+# Due dates lie a few years ahead, and no date in a table lies very far ahead.
+_NEAR_YEARS, _FAR_YEARS = 10, 40
 
 #: Each cell that one format can read, with its date.
 Reading = dict[str, datetime]
@@ -38,7 +45,12 @@ def _formats(cell: str) -> list[str]:
     with needs_extra("io", f"reading {cell!r} as a date"):
         from pandas.tseries.api import guess_datetime_format
 
-    formats = [form for form in _SHORT_YEARS if cell.count(form[2]) == 2 and len(cell) <= 9]
+    if start := _BEFORE_SHORT_YEAR.match(cell):
+        # pandas guesses no year of two digits. Here 2000 stands in, which has a 29 February.
+        whole = _formats(f"{start[0]}2000{cell[start.end() + 2 :]}")
+        year_first = [f"%y{start[2]}%m{start[2]}%d"] if start[2] and len(cell) == 8 else []
+        return [form.replace("%Y", "%y") for form in whole] + year_first
+    formats = []
     for dayfirst in (False, True):
         try:
             form = guess_datetime_format(cell, dayfirst=dayfirst) or ""
@@ -52,13 +64,32 @@ def _formats(cell: str) -> list[str]:
     return formats
 
 
-def read_dates(cells: Iterable[str], form: str) -> Reading:
+def last_year_of(moments: Iterable[datetime]) -> int | None:
+    """The latest year that these dates' two digits stand for, or None if that is in doubt.
+
+    Dates are in the past, but for a run of years that goes on from today and soon ends.
+    """
+    now = datetime.now().year
+    ahead = sorted({(moment.year - now - 1) % 100 + 1 for moment in moments})
+    gaps = (last for last, after in pairwise([0, *ahead, 100]) if after - last > _FAR_YEARS)
+    reach = next(gaps, 100)
+    if _NEAR_YEARS < reach <= _FAR_YEARS:
+        return None
+    years = [n if n <= reach <= _NEAR_YEARS else n - 100 for n in ahead]
+    # Halfway round the century, so that a model reads earlier and later dates rightly too.
+    return now + (max(years) + min(years) + 99) // 2
+
+
+def read_dates(cells: Iterable[str], form: str, last_year: int = LAST_YEAR) -> Reading:
     """The cells that have this format. An offset from UTC stays with its date."""
     found = {}
     for cell in cells:
         with suppress(ValueError, re.error):
             if form != ISO:
-                found[cell] = datetime.strptime(cell, form)
+                moment = datetime.strptime(cell, form)
+                if "%y" in form:
+                    moment = moment.replace(last_year - (last_year - moment.year) % 100)
+                found[cell] = moment
             elif _ISO_START.match(cell):
                 found[cell] = datetime.fromisoformat(cell)
     return found

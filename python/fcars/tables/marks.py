@@ -13,18 +13,18 @@ class Mark(NamedTuple):
 
 BLANK = Mark(False, "crosses")
 _MARKS = {
-    **dict.fromkeys(["x", "\N{MULTIPLICATION SIGN}", "\N{CHECK MARK}"], Mark(True, "crosses")),
+    **dict.fromkeys("x×✓✔✅", Mark(True, "crosses")),
     **dict.fromkeys(["", ".", "-"], BLANK),
     "true": Mark(True, "truth values"),
     "false": Mark(False, "truth values"),
-    "yes": Mark(True, "answers"),
-    "no": Mark(False, "answers"),
+    **dict.fromkeys(["yes", "y", "t"], Mark(True, "answers")),
+    **dict.fromkeys(["no", "n", "f"], Mark(False, "answers")),
 }
 
 
 def mark(cell: str) -> Mark | None:
     """Give the meaning of a cell, or None if it is neither a cross nor the lack of one."""
-    word = unicodedata.normalize("NFKC", cell).lower()
+    word = unicodedata.normalize("NFKC", cell).lower().removesuffix("\N{VARIATION SELECTOR-16}")
     if word in _MARKS:
         return _MARKS[word]
     try:

@@ -15,7 +15,7 @@ from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
 from fcars._native.names import quoted
-from fcars.tables.date_formats import ISO, read_dates, readings
+from fcars.tables.date_formats import ISO, LAST_YEAR, last_year_of, read_dates, readings
 from fcars.tables.marks import mark
 
 #: The marks for a missing category in a file.
@@ -54,10 +54,16 @@ class Notation(NamedTuple):
     unit: str = ""
     #: `ISO`, or a format of `strptime`.
     date_format: str = ISO
+    #: The latest year that two digits stand for.
+    last_year: int = LAST_YEAR
 
 
 def is_quantity(cell: str) -> bool:
     return bool(NUMBER.fullmatch(cell) or _QUANTITY.fullmatch(_bare(cell)))
+
+
+def is_date(cell: str) -> bool:
+    return bool(readings([cell]))
 
 
 def _bare(cell: str) -> str:
@@ -74,7 +80,12 @@ def boolean_notation(cells: Iterable[str]) -> Notation | None:
     return Notation("boolean") if spellings == {"truth values"} else None
 
 
-def find_notation(counts: Mapping[str, int], refusal: Refusal) -> Notation | None:
+def find_notation(
+    counts: Mapping[str, int],
+    refusal: Refusal,
+    day_first: bool | None = None,
+    last_year: int | None = None,
+) -> Notation | None:
     """The notation of numbers or dates, from each stripped cell's count. None means categories."""
     present = [cell for cell in counts if not MISSING_NUMBER.fullmatch(cell)]
     if any(map(is_quantity, present[:: len(present) // _N_GLIMPSED + 1])):
@@ -87,6 +98,16 @@ def find_notation(counts: Mapping[str, int], refusal: Refusal) -> Notation | Non
             return None
         if others and not (are_whole and len(others) > max(_MAX_STRAY_WORDS, len(numbers) / 50)):
             raise refusal(others[0], "stands in a column of numbers; mend it, or leave it empty")
+    return _date_notation(present, counts, refusal, day_first, last_year)
+
+
+def _date_notation(
+    present: list[str],
+    counts: Mapping[str, int],
+    refusal: Refusal,
+    day_first: bool | None,
+    last_year: int | None,
+) -> Notation | None:
     found = readings(present)
     dates = [cell for cell in present if any(cell in reading for reading in found.values())]
     if not dates or (len(dates) < len(present) and not _strays(present, dates, counts)):
@@ -96,14 +117,26 @@ def find_notation(counts: Mapping[str, int], refusal: Refusal) -> Notation | Non
     if odd := [cell for cell in present if cell not in best]:
         problem = "is no date of the form 2024-01-31, nor like the rest; write all alike"
         raise refusal(odd[0], problem)
-    for other in (reading for reading in found.values() if len(reading) == len(best)):
+    forms = [form for form, reading in found.items() if len(reading) == len(best)]
+    if day_first is not None:
+        forms = [f for f in forms if f.startswith("%d" if day_first else "%m")] or forms
+    form, best = forms[0], found[forms[0]]
+    for other in map(found.__getitem__, forms[1:]):
         for cell in (cell for cell in present if other[cell] != best[cell]):
             raise refusal(
                 cell,
                 f"could be {best[cell]:%d %B %Y} or {other[cell]:%d %B %Y}, and no date in the "
-                "column tells which; write dates as 2024-01-31",
+                "column tells which; read the file with --day-first or --month-first (day_first= "
+                "in read_table), or write dates as 2024-01-31",
             )
-    return Notation("date", date_format=form)
+    last_year = LAST_YEAR if "%y" not in form else last_year or last_year_of(best.values())
+    if last_year is None:
+        raise refusal(
+            max(best, key=lambda cell: best[cell].year * (best[cell].year <= LAST_YEAR)),
+            "could be in this century or the last; read the file with --last-year, the latest year "
+            "that can be meant (last_year= in read_table), or write years in full",
+        )
+    return Notation("date", date_format=form, last_year=last_year)
 
 
 def _strays(cells: list[str], typed: list[str], counts: Mapping[str, int]) -> list[str]:
@@ -173,7 +206,7 @@ def _number(cell: str, notation: Notation) -> int | float:
 
 
 def _date(cell: str, notation: Notation) -> datetime:
-    found = read_dates([cell], notation.date_format) or read_dates([cell], ISO)
+    found = read_dates([cell], notation.date_format, notation.last_year) or read_dates([cell], ISO)
     if not found:
         form = "%Y-%m-%d" if notation.date_format == ISO else notation.date_format
         raise ValueError(f"is no date like {datetime(2024, 1, 31):{form}}; mend it")

@@ -2,14 +2,15 @@
 
 use fcars_core::formats::delimited::{self, Input};
 use fcars_core::formats::{self, Texts, UnpackLimit};
-use fcars_core::{Context, Error, Incidence, Job, memory};
+use fcars_core::{Context, Error, Job, memory};
 use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyIterator, PyList, PyString};
 
-use crate::arrays::{Array, SetsOut, bytes_out, indices, indices_out, sets_out};
+use crate::arrays::{Array, SetsOut, bytes_out, sets_out};
 use crate::contexts::CoreContext;
+use crate::pairs::{LongTableOut, long_table_out};
 use crate::runtime::{JobOptions, OrRaise};
 
 #[pyfunction]
@@ -33,15 +34,14 @@ fn gunzip<'py>(
 fn parse_fimi<'py>(
     py: Python<'py>,
     text: &[u8],
-    max_attributes: usize,
     run: JobOptions,
 ) -> PyResult<(CoreContext, Bound<'py, PyList>, bool)> {
-    let parsed = run.execute(py, |job| formats::parse_fimi(text, max_attributes, job))?;
+    let parsed = run.execute(py, |job| formats::parse_fimi(text, job))?;
     let table = CoreContext(Context::new(parsed.rows));
     Ok((table, texts_out(py, parsed.tokens)?, parsed.all_integers))
 }
 
-/// Python's `fcars.formats._delimited.Text`.
+/// Python's `fcars._native.records.Text`.
 #[derive(FromPyObject)]
 struct Text {
     chunks: Py<PyIterator>,
@@ -90,50 +90,27 @@ fn read_rows<'py>(
     py: Python<'py>,
     text: Text,
     keep_empty: bool,
-    limits: (usize, usize),
     run: JobOptions,
 ) -> PyResult<(Bound<'py, PyList>, SetsOut<'py>, Array<'py, isize>)> {
     let rows = text.read(py, &run, |input, job| {
-        delimited::read_rows(input, keep_empty, limits, job)
+        delimited::read_rows(input, keep_empty, job)
     })?;
     let lines = bytemuck::cast_vec(rows.lines).into_pyarray(py);
     Ok((texts_out(py, rows.texts)?, sets_out(py, rows.cells), lines))
 }
 
-type Column<'py> = (Bound<'py, PyList>, Array<'py, i32>);
-
-/// For each of two columns, its distinct cells and each row's position among them, or -1.
 #[pyfunction]
-fn read_pairs<'py>(
-    py: Python<'py>,
-    text: Text,
-    columns: [usize; 2],
-    width: usize,
-    max_names: [usize; 2],
-    run: JobOptions,
-) -> PyResult<(Column<'py>, Column<'py>)> {
-    let pairs = text.read(py, &run, |input, job| {
-        delimited::read_pairs(input, columns, width, max_names, job)
-    })?;
-    let ([objects, attributes], [rows, columns]) = (pairs.texts, pairs.codes);
-    Ok((
-        (texts_out(py, objects)?, indices_out(py, rows)),
-        (texts_out(py, attributes)?, indices_out(py, columns)),
-    ))
-}
-
-/// The table with a one at each row and column. A negative position leaves its pair out.
-#[pyfunction]
-fn from_pairs(
+fn read_pairs(
     py: Python<'_>,
-    rows: PyReadonlyArray1<'_, i32>,
-    columns: PyReadonlyArray1<'_, i32>,
-    shape: (usize, usize),
+    text: Text,
+    columns: Vec<usize>,
+    width: usize,
     run: JobOptions,
-) -> PyResult<CoreContext> {
-    let (rows, columns) = (indices(&rows)?, indices(&columns)?);
-    let table = run.execute(py, |_| Incidence::from_pairs(rows, columns, shape))?;
-    Ok(CoreContext(Context::new(table)))
+) -> PyResult<LongTableOut> {
+    let table = text.read(py, &run, |input, job| {
+        delimited::read_pairs(input, &columns, width, job)
+    })?;
+    Ok(long_table_out(table))
 }
 
 /// Which of the codes below `n_codes` occur in a matrix.
@@ -174,10 +151,10 @@ fn texts_out(py: Python<'_>, texts: Texts) -> PyResult<Bound<'_, PyList>> {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(from_codes, module)?)?;
-    module.add_function(wrap_pyfunction!(from_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(gunzip, module)?)?;
     module.add_function(wrap_pyfunction!(parse_fimi, module)?)?;
     module.add_function(wrap_pyfunction!(read_pairs, module)?)?;
     module.add_function(wrap_pyfunction!(read_rows, module)?)?;
-    module.add_function(wrap_pyfunction!(used_codes, module)?)
+    module.add_function(wrap_pyfunction!(used_codes, module)?)?;
+    crate::pairs::register(module)
 }

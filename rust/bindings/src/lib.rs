@@ -10,6 +10,7 @@ mod factors;
 mod formats;
 mod lattice;
 mod logic;
+mod pairs;
 mod parts;
 mod rmcs;
 mod runtime;

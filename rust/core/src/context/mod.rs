@@ -15,6 +15,7 @@ use rayon::prelude::*;
 pub use clarify::RowPartition;
 pub use dense::find_invalid;
 pub use incidence::{Incidence, Storage};
+pub use pairs::{ABSENT, Crosses};
 pub use sets::{SetList, Sets};
 
 use crate::{Error, Job, Result};

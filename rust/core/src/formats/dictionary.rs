@@ -6,22 +6,38 @@ use std::ops::Range;
 use crate::context::MAX_SIDE;
 use crate::{Error, Result, memory};
 
-const WHAT: &str = "the list of distinct texts in this file";
+const WHAT: &str = "the list of distinct names";
+/// How many look-ups share their waits for memory.
+pub(super) const AT_A_TIME: usize = 256;
 
 /// Byte strings, end to end.
 #[derive(Debug, Default)]
 pub struct Texts {
     bytes: Vec<u8>,
+    len: usize,
+    /// The length of every text, if they are binary numbers or the like. Otherwise 0.
+    width: usize,
     ends: Vec<usize>,
 }
 
 impl Texts {
+    pub(super) fn of_width(width: usize) -> Self {
+        Self {
+            width,
+            ..Self::default()
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.len
     }
 
     pub fn is_empty(&self) -> bool {
-        self.ends.is_empty()
+        self.len == 0
     }
 
     #[inline]
@@ -29,20 +45,24 @@ impl Texts {
         &self.bytes[self.place(id)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn key(&self, id: usize) -> Key<'_> {
         Key::within(&self.bytes, self.place(id))
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, id: usize) -> Range<usize> {
-        id.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[id]
+        match self.width {
+            0 => id.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[id],
+            width => id * width..(id + 1) * width,
+        }
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         (0..self.len()).map(|id| self.get(id))
     }
 
+    #[inline]
     pub(super) fn push(&mut self, text: &[u8]) -> Result<u32> {
         if self.len() == MAX_SIDE {
             return Err(Error::Invalid(format!(
@@ -50,10 +70,26 @@ impl Texts {
             )));
         }
         memory::reserve(&mut self.bytes, text.len(), WHAT)?;
-        memory::reserve(&mut self.ends, 1, WHAT)?;
         self.bytes.extend_from_slice(text);
-        self.ends.push(self.bytes.len());
-        Ok(self.len() as u32 - 1)
+        if self.width == 0 {
+            memory::reserve(&mut self.ends, 1, WHAT)?;
+            self.ends.push(self.bytes.len());
+        }
+        self.len += 1;
+        Ok(self.len as u32 - 1)
+    }
+
+    /// The texts that are no plain identifiers, as `17`, `#A17b` and `order 17` are.
+    pub fn words(&self) -> impl Iterator<Item = &[u8]> {
+        self.iter().filter(|text| {
+            let ends_in_digit = text.last().is_some_and(u8::is_ascii_digit);
+            let is_plain = |&byte: &u8| match byte {
+                b'\'' | b'!' => false,
+                b' ' => ends_in_digit,
+                _ => byte.is_ascii_graphic(),
+            };
+            !(text.iter().all(is_plain) && (ends_in_digit || text.iter().any(u8::is_ascii_digit)))
+        })
     }
 }
 
@@ -65,6 +101,7 @@ pub(super) struct Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    #[inline(always)]
     pub fn of(text: &'a [u8]) -> Self {
         let (mut head, length) = ([0; 16], text.len().min(16));
         head[..length].copy_from_slice(&text[..length]);
@@ -110,17 +147,15 @@ impl PartialEq for Key<'_> {
 
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 struct Slot {
-    /// As bytes, because a `u128` would pad the slot.
-    head: [u8; 16],
-    length: u32,
+    hash: u32,
     /// One more than the text's id, or 0 if the slot is free.
     entry: u32,
 }
 
 pub(super) struct Dictionary {
     pub texts: Texts,
-    /// Open addressing with linear probing, so that a look-up reads one cache line. `hashbrown`
-    /// reads two and cannot fetch ahead, which took most of the time on a long table.
+    /// Open addressing with linear probing. `hashbrown` cannot fetch ahead, and waiting for memory
+    /// took most of its time on a long table.
     slots: Vec<Slot>,
     n_hashed: usize,
     /// Seeded at random, so that no file can fill one bucket.
@@ -133,27 +168,60 @@ pub(super) struct Dictionary {
 
 impl Dictionary {
     pub fn for_file_of(n_bytes: usize) -> Result<Self> {
+        Self::new(0, n_bytes / 4)
+    }
+
+    /// For about `n_cells` texts of one `width`, or of any if that is 0.
+    pub fn new(width: usize, n_cells: usize) -> Result<Self> {
         Ok(Self {
-            texts: Texts::default(),
+            texts: Texts::of_width(width),
             slots: memory::zeroed(16, WHAT)?,
             n_hashed: 0,
             hasher: foldhash::quality::RandomState::default(),
-            by_number: memory::zeroed((n_bytes / 4).min(10_000_000), WHAT)?,
+            by_number: memory::zeroed(n_cells.min(10_000_000), WHAT)?,
             by_byte: [0; 256],
         })
+    }
+
+    /// A text's place in `by_number`, if it has one.
+    #[inline(always)]
+    fn number(&self, key: Key<'_>) -> Option<usize> {
+        let number = match self.texts.width {
+            0 => key.short_number()?,
+            1..=8 => usize::try_from(key.head as u64).ok()?,
+            _ => return None,
+        };
+        (number < self.by_number.len()).then_some(number)
     }
 
     /// The id of a text that has been seen.
     #[inline(always)]
     pub fn find(&self, key: Key<'_>) -> Option<u32> {
-        let entry = match key.short_number().and_then(|n| self.by_number.get(n)) {
-            Some(&entry) => entry,
-            None => self.slots[self.probe(key)].entry,
+        let entry = match self.number(key) {
+            Some(number) => self.by_number[number],
+            None => self.slots[self.probe(self.hash(key), |id| self.texts.key(id) == key)].entry,
         };
         entry.checked_sub(1)
     }
 
-    /// The same for a text of one byte.
+    /// The same for up to [`AT_A_TIME`] texts, in steps whose cache misses overlap.
+    pub fn find_all(&self, keys: &[Key<'_>], found: &mut [Option<u32>; AT_A_TIME]) {
+        let hashes = self.prefetch(keys.iter().copied());
+        for ((id, &key), hash) in found.iter_mut().zip(keys).zip(hashes) {
+            let entry = match self.number(key) {
+                Some(number) => self.by_number[number],
+                None => self.slots[self.probe(hash, |_| true)].entry,
+            };
+            *id = entry.checked_sub(1);
+        }
+        for (id, &key) in found.iter_mut().zip(keys) {
+            if id.is_some_and(|id| self.texts.key(id as usize) != key) {
+                *id = self.find(key);
+            }
+        }
+    }
+
+    /// The id of a text of one byte that has been seen.
     #[inline(always)]
     pub fn find_byte(&self, byte: u8) -> Option<u32> {
         self.by_byte[usize::from(byte)].checked_sub(1)
@@ -162,13 +230,13 @@ impl Dictionary {
     /// The same, but it finds only the small numbers, which need no hashing.
     #[inline(always)]
     pub fn find_number(&self, key: Key<'_>) -> Option<u32> {
-        self.by_number.get(key.short_number()?)?.checked_sub(1)
+        self.by_number[self.number(key)?].checked_sub(1)
     }
 
     /// The id of a text, which is added if it is new.
     #[inline(always)]
     pub fn id(&mut self, key: Key<'_>) -> Result<u32> {
-        match key.short_number() {
+        match self.number(key) {
             Some(number) => self.id_of_number(key.text, number),
             None => self.hashed_id(key),
         }
@@ -185,21 +253,19 @@ impl Dictionary {
         Ok(self.by_number[number] - 1)
     }
 
-    /// Loads the slots of some texts, if the slots have outgrown the cache.
+    /// Loads the slots of up to [`AT_A_TIME`] texts, and gives their hashes.
     #[inline(always)]
-    pub fn prefetch<'a>(&self, mut keys: impl Iterator<Item = Key<'a>>) {
-        let mut homes = [0; 64];
-        let mut n_homes = homes.len();
-        while self.n_hashed > 4096 && n_homes == homes.len() {
-            n_homes = 0;
-            for (home, key) in homes.iter_mut().zip(&mut keys) {
-                *home = self.home(key.head, key.text.len(), || key.text);
-                n_homes += 1;
-            }
+    pub fn prefetch<'a>(&self, keys: impl ExactSizeIterator<Item = Key<'a>>) -> [u32; AT_A_TIME] {
+        let (mut hashes, len) = ([0; AT_A_TIME], keys.len());
+        if self.n_hashed > 0 {
+            (hashes.iter_mut().zip(keys)).for_each(|(hash, key)| *hash = self.hash(key));
             // With nothing between the loads, their cache misses overlap.
-            let entries = homes[..n_homes].iter().map(|&at| self.slots[at].entry);
+            let entries = hashes[..len]
+                .iter()
+                .map(|&hash| self.slots[self.home(hash)].entry);
             std::hint::black_box(entries.fold(0, |all, entry| all | entry));
         }
+        hashes
     }
 
     /// Gives one more than the new id.
@@ -213,31 +279,28 @@ impl Dictionary {
 
     #[inline(always)]
     fn hashed_id(&mut self, key: Key<'_>) -> Result<u32> {
-        let at = self.probe(key);
+        let hash = self.hash(key);
+        let at = self.probe(hash, |id| self.texts.key(id) == key);
         if let Some(id) = self.slots[at].entry.checked_sub(1) {
             return Ok(id);
         }
         let entry = self.add(key.text)?;
-        self.slots[at] = Slot {
-            head: key.head.to_le_bytes(),
-            length: key.text.len() as u32,
-            entry,
-        };
+        self.slots[at] = Slot { hash, entry };
         self.n_hashed += 1;
-        if 2 * self.n_hashed > self.slots.len() {
+        // A small table stays sparse, which makes it quick. A large one saves memory.
+        let eighths = if self.slots.len() < 1 << 18 { 2 } else { 5 };
+        if self.n_hashed > self.slots.len() / 8 * eighths {
             self.grow()?;
         }
         Ok(entry - 1)
     }
 
-    /// The slot that holds a text, or else the free one where it belongs.
+    /// The first slot with this hash whose id `is_wanted`, or else the free one where it belongs.
     #[inline(always)]
-    fn probe(&self, Key { text, head }: Key<'_>) -> usize {
-        let mut at = self.home(head, text.len(), || text);
-        while let slot @ Slot { entry: 1.., .. } = &self.slots[at] {
-            if (u128::from_le_bytes(slot.head), slot.length) == (head, text.len() as u32)
-                && (text.len() <= 16 || self.texts.get(slot.entry as usize - 1) == text)
-            {
+    fn probe(&self, hash: u32, is_wanted: impl Fn(usize) -> bool) -> usize {
+        let mut at = self.home(hash);
+        while let slot @ Slot { entry: 1.., .. } = self.slots[at] {
+            if slot.hash == hash && is_wanted(slot.entry as usize - 1) {
                 break;
             }
             at = (at + 1) & (self.slots.len() - 1);
@@ -245,15 +308,19 @@ impl Dictionary {
         at
     }
 
-    /// The slot at which the search for a text starts: the top bits of its hash, so that growing
-    /// writes the new slots in order.
     #[inline(always)]
-    fn home<'a>(&self, head: u128, length: usize, text: impl Fn() -> &'a [u8]) -> usize {
-        let hash = match length {
-            ..=16 => self.hasher.hash_one(head),
-            _ => self.hasher.hash_one(text()),
-        };
-        (hash >> (64 - self.slots.len().ilog2())) as usize
+    fn hash(&self, key: Key<'_>) -> u32 {
+        match key.text.len() {
+            ..=16 => self.hasher.hash_one(key.head) as u32,
+            _ => self.hasher.hash_one(key.text) as u32,
+        }
+    }
+
+    /// The slot at which a search starts: the top bits of the hash, so that growing writes the new
+    /// slots in order.
+    #[inline(always)]
+    fn home(&self, hash: u32) -> usize {
+        ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
     }
 
     #[cold]
@@ -261,11 +328,7 @@ impl Dictionary {
         let larger = memory::zeroed(2 * self.slots.len(), WHAT)?;
         let old = std::mem::replace(&mut self.slots, larger);
         for slot in old.into_iter().filter(|slot| slot.entry > 0) {
-            let text = || self.texts.get(slot.entry as usize - 1);
-            let mut at = self.home(u128::from_le_bytes(slot.head), slot.length as usize, text);
-            while self.slots[at].entry > 0 {
-                at = (at + 1) & (self.slots.len() - 1);
-            }
+            let at = self.probe(slot.hash, |_| false);
             self.slots[at] = slot;
         }
         Ok(())
@@ -304,6 +367,9 @@ mod tests {
             let padded = [&text[..], &[b'1'; 16]].concat();
             let found = dictionary.find(Key::within(&padded, 0..text.len()));
             assert_eq!(found, expected.get(&text).copied());
+            let mut all = [None; AT_A_TIME];
+            dictionary.find_all(&[Key::of(&text)], &mut all);
+            assert_eq!(all[0], found);
             if let [byte] = text[..] {
                 assert_eq!(dictionary.find_byte(byte), found);
             }

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use rayon::prelude::*;
 
 use super::dictionary::{Dictionary, Key, Texts, decimal_value};
-use crate::{Error, Incidence, Job, Result, SetList, memory};
+use crate::{Incidence, Job, Result, SetList, memory};
 
 const WHAT: &str = "the table in this file";
 /// The bytes parsed between two checks for cancellation and for room.
@@ -25,13 +25,13 @@ pub struct Transactions {
 /// ```
 /// use fcars_core::{Job, formats::parse_fimi};
 ///
-/// let parsed = Job::run(1, |job| parse_fimi(b"10 9\n\n9\n", usize::MAX, job))?;
+/// let parsed = Job::run(1, |job| parse_fimi(b"10 9\n\n9\n", job))?;
 /// assert!(parsed.tokens.iter().eq([&b"9"[..], b"10"]));
 /// assert_eq!(parsed.rows.row_sizes(), [2, 0, 1]);
 /// # Ok::<(), fcars_core::Error>(())
 /// ```
-pub fn parse_fimi(text: &[u8], max_tokens: usize, job: &Job) -> Result<Transactions> {
-    let parse = |lines| parse_lines(lines, text.len(), max_tokens, job);
+pub fn parse_fimi(text: &[u8], job: &Job) -> Result<Transactions> {
+    let parse = |lines| parse_lines(lines, text.len(), job);
     let stretches = whole_lines(text, job.n_threads().min(text.len() / STEP));
     let mut runs: Vec<Lines> = stretches
         .into_par_iter()
@@ -48,7 +48,7 @@ pub fn parse_fimi(text: &[u8], max_tokens: usize, job: &Job) -> Result<Transacti
                 .map(|token| first.dictionary.id(Key::of(token)))
                 .collect::<Result<_>>()?,
         );
-        check_tokens(&first.dictionary, max_tokens, job)?;
+        job.check()?;
     }
     let mut tokens = std::mem::take(&mut first.dictionary.texts);
     let all_integers = tokens.iter().all(|token| Integer::new(token).is_some());
@@ -95,16 +95,7 @@ struct Lines {
     items: Vec<u32>,
 }
 
-fn check_tokens(dictionary: &Dictionary, max_tokens: usize, job: &Job) -> Result<()> {
-    if dictionary.texts.len() > max_tokens {
-        return Err(Error::Invalid(format!(
-            "the attributes are past the limit of {max_tokens} in one file"
-        )));
-    }
-    job.check()
-}
-
-fn parse_lines(text: &[u8], file_size: usize, max_tokens: usize, job: &Job) -> Result<Lines> {
+fn parse_lines(text: &[u8], file_size: usize, job: &Job) -> Result<Lines> {
     let mut dictionary = Dictionary::for_file_of(file_size)?;
     let mut offsets = vec![0];
     let mut items = Vec::new();
@@ -128,7 +119,7 @@ fn parse_lines(text: &[u8], file_size: usize, max_tokens: usize, job: &Job) -> R
                 }
             }
         }
-        check_tokens(&dictionary, max_tokens, job)?;
+        job.check()?;
     }
     if !matches!(text.last(), None | Some(b'\n' | b'\r')) {
         offsets.push(items.len());
@@ -264,7 +255,7 @@ mod tests {
                 .map(|_| token(&mut random) + gaps.choose(&mut random).unwrap())
                 .collect();
             text += ["", "7", "42"].choose(&mut random).unwrap();
-            let parsed = Job::run(1, |job| parse_fimi(text.as_bytes(), usize::MAX, job)).unwrap();
+            let parsed = Job::run(1, |job| parse_fimi(text.as_bytes(), job)).unwrap();
             let unix = text.replace("\r\n", "\n").replace('\r', "\n");
             let expected: Vec<BTreeSet<&[u8]>> = unix
                 .lines()
@@ -297,10 +288,7 @@ mod tests {
                 text += gaps.choose(&mut random).unwrap();
             }
             let [one, three] = [1, 3].map(|n_threads| {
-                Job::run(n_threads, |job| {
-                    parse_fimi(text.as_bytes(), usize::MAX, job)
-                })
-                .unwrap()
+                Job::run(n_threads, |job| parse_fimi(text.as_bytes(), job)).unwrap()
             });
             assert!(one.rows == three.rows && one.tokens.iter().eq(three.tokens.iter()));
         }
@@ -319,7 +307,7 @@ mod tests {
                 })
                 .collect();
             let text: String = numbers.iter().map(|number| format!("{number} ")).collect();
-            let parsed = Job::run(1, |job| parse_fimi(text.as_bytes(), usize::MAX, job)).unwrap();
+            let parsed = Job::run(1, |job| parse_fimi(text.as_bytes(), job)).unwrap();
             let expected: Vec<Vec<u8>> = BTreeSet::from_iter(numbers)
                 .iter()
                 .map(|number| number.to_string().into_bytes())

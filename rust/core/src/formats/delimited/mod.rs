@@ -1,18 +1,21 @@
 //! Delimited text, such as CSV, as dictionary-encoded cells.
 //!
 //! The text streams through in chunks, and only a 32-bit code is kept for each cell that is wanted.
+//! pyarrow's reader is no substitute: it refuses rows of uneven lengths, and names no line in an
+//! error. `benchmarks/reading.py` races the two.
 
 mod encode;
 mod split;
 
-use self::encode::{Draft, Piece, encode};
+use self::encode::{RowEnds, draft, encode};
 use self::split::Batch;
 use super::dictionary::{Dictionary, Key, Texts};
+use super::draft::Draft;
+use super::long_table::{Lines, LongTable};
+use crate::context::ABSENT;
 use crate::{Error, Job, Result, SetList, memory};
 
 const WHAT: &str = "the table in this file";
-/// The code of an empty cell in [`Pairs`].
-pub const EMPTY: u32 = u32::MAX;
 
 /// A file's text and how to split it.
 #[derive(Debug)]
@@ -37,52 +40,39 @@ pub struct Rows {
     pub lines: Vec<usize>,
 }
 
-/// Two columns, each with its own distinct texts.
-#[derive(Debug)]
-pub struct Pairs {
-    pub texts: [Texts; 2],
-    /// For each row, a position in `texts`, or [`EMPTY`].
-    pub codes: [Vec<u32>; 2],
-}
-
-/// Reads every row, and stops early once it has more than `max_rows` or `max_cells`.
 pub fn read_rows(
     input: Input<impl Iterator<Item = Result<impl AsRef<[u8]> + Send + Sync>> + Send>,
     keep_empty: bool,
-    (max_rows, max_cells): (usize, usize),
     job: &Job,
 ) -> Result<Rows> {
     let mut dictionary = [Dictionary::for_file_of(input.n_bytes)?];
     let empty = dictionary[0].id(Key::of(b""))?;
-    let look_up = |batch: &Batch, [dictionary]: &[Dictionary; 1]| {
-        let draft = Draft::of(batch, 0..batch.n_cells(), dictionary, empty)?;
+    let look_up = |batch: &Batch, dictionary: &[Dictionary]| {
+        let draft = draft(batch, batch.n_cells(), |cell| cell, &dictionary[0], empty)?;
         let rows = batch.rows.iter().map(|row| (row.line, row.cells.end));
-        Ok(Piece {
-            drafts: [draft],
-            rows: rows.collect(),
-        })
+        Ok((vec![draft], rows.collect()))
     };
     let (mut codes, mut offsets, mut lines) = (Vec::new(), vec![0], Vec::new());
-    let keep = |Piece {
-                    drafts: [draft],
-                    rows,
-                }: Piece<1>| {
-        memory::reserve(&mut codes, draft.codes.len(), WHAT)?;
-        memory::reserve(&mut offsets, rows.len(), WHAT)?;
-        memory::reserve(&mut lines, rows.len(), WHAT)?;
-        let mut start = 0;
-        for (line, end) in rows {
-            match &draft.codes[start..end] {
-                row if keep_empty => codes.extend_from_slice(row),
-                row => codes.extend(row.iter().filter(|&&code| code != empty)),
+    let keep = |drafts: Vec<Vec<Draft>>, rows: Vec<RowEnds>| {
+        for (draft, rows) in drafts.into_iter().flatten().zip(rows) {
+            let cells = draft.into_codes();
+            memory::reserve(&mut codes, cells.len(), WHAT)?;
+            memory::reserve(&mut offsets, rows.len(), WHAT)?;
+            memory::reserve(&mut lines, rows.len(), WHAT)?;
+            let mut start = 0;
+            for (line, end) in rows {
+                match &cells[start..end] {
+                    row if keep_empty => codes.extend_from_slice(row),
+                    row => codes.extend(row.iter().filter(|&&code| code != empty)),
+                }
+                offsets.push(codes.len());
+                lines.push(line);
+                start = end;
             }
-            offsets.push(codes.len());
-            lines.push(line);
-            start = end;
         }
-        Ok(lines.len() <= max_rows && codes.len() <= max_cells)
+        Ok(())
     };
-    encode(input, &mut dictionary, [usize::MAX], job, look_up, keep)?;
+    encode(input, &mut dictionary, job, look_up, keep)?;
     let [Dictionary { texts, .. }] = dictionary;
     Ok(Rows {
         texts,
@@ -91,55 +81,42 @@ pub fn read_rows(
     })
 }
 
-/// Reads two different columns of a table whose rows have `width` cells, and perhaps empty ones.
+/// Reads some columns of a long table whose rows have `width` cells, and perhaps empty ones.
 pub fn read_pairs(
     input: Input<impl Iterator<Item = Result<impl AsRef<[u8]> + Send + Sync>> + Send>,
-    columns: [usize; 2],
+    columns: &[usize],
     width: usize,
-    max_names: [usize; 2],
     job: &Job,
-) -> Result<Pairs> {
+) -> Result<LongTable> {
     if columns.iter().any(|&column| column >= width) {
         return Err(Error::Invalid(format!("a row has only {width} cells")));
     }
-    let new_dictionary = || Dictionary::for_file_of(input.n_bytes);
-    let mut names = [new_dictionary()?, new_dictionary()?];
-    let look_up = |batch: &Batch, names: &[Dictionary; 2]| {
+    let mut lines = Lines::new(columns.len())?;
+    let new_dictionary = |_| Dictionary::for_file_of(input.n_bytes);
+    let mut names: Vec<_> = columns.iter().map(new_dictionary).collect::<Result<_>>()?;
+    let look_up = |batch: &Batch, names: &[Dictionary]| {
         for row in &batch.rows {
             let (start, end) = (row.cells.start, row.cells.end);
             if end - start < width || !batch.are_empty(start + width..end) {
                 return Err(Error::Invalid(format!(
                     "line {}: a {} has {width} cells, but this one has {}; quote text that holds \
-                     the separator, and remove notes around the table",
+                     the separator, and leave out notes with --skip-row (skip_rows=)",
                     row.line,
                     if width == 2 { "pair" } else { "row" },
                     end - start
                 )));
             }
         }
-        let draft = |side: usize| {
-            let column = columns[side];
-            let cells = batch.rows.iter().map(|row| row.cells.start + column);
-            Draft::of(batch, cells, &names[side], EMPTY)
-        };
-        Ok(Piece {
-            drafts: [draft(0)?, draft(1)?],
-            rows: Vec::new(),
-        })
+        let drafts = columns.iter().zip(names).map(|(column, names)| {
+            let cell = |row: usize| batch.rows[row].cells.start + column;
+            draft(batch, batch.rows.len(), cell, names, ABSENT)
+        });
+        Ok((drafts.collect::<Result<_>>()?, Vec::new()))
     };
-    let mut codes = [Vec::new(), Vec::new()];
-    let keep = |piece: Piece<2>| {
-        for (codes, draft) in codes.iter_mut().zip(piece.drafts) {
-            memory::reserve(codes, draft.codes.len(), WHAT)?;
-            codes.extend(draft.codes);
-        }
-        Ok(true)
-    };
-    encode(input, &mut names, max_names, job, look_up, keep)?;
-    Ok(Pairs {
-        texts: names.map(|dictionary| dictionary.texts),
-        codes,
-    })
+    encode(input, &mut names, job, look_up, |drafts, _| {
+        lines.extend(drafts, job)
+    })?;
+    Ok(lines.finish(names))
 }
 
 #[cfg(test)]
@@ -158,9 +135,7 @@ mod tests {
             separator: b',',
             first_line: 1,
         };
-        let rows = Job::run(2, |job| {
-            read_rows(input, true, (usize::MAX, usize::MAX), job)
-        })?;
+        let rows = Job::run(2, |job| read_rows(input, true, job))?;
         let spell = |&code: &u32| String::from_utf8(rows.texts.get(code as usize).into()).unwrap();
         let cells = rows.cells.iter().map(|row| row.iter().map(spell).collect());
         Ok(rows.lines.iter().copied().zip(cells).collect())
