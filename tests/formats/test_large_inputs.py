@@ -19,7 +19,7 @@ from click.testing import CliRunner
 
 import fcars
 from fcars.cli import main
-from fcars.formats import _parquet_files
+from fcars.formats import Source, _delimited, _parquet_files, _source, read_batches
 from fcars.tables import long, pairs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*give no cross")
@@ -203,3 +203,33 @@ def test_a_command_reads_a_folder_and_writes_nothing_into_it(folder):
     assert run(folder).stdout.count("\n") == 4
     assert "part of the input" in run(folder, str(folder / "a.parquet")).stderr
     assert "part of the input" in run(folder / "*/*", str(folder / "day=5/a.parquet")).stderr
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet", "bare.csv"])
+def test_batches_hold_the_rows_of_the_whole_table(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(_source, "_CHUNK", 50)
+    monkeypatch.setattr(_delimited, "_PIECE_BYTES", 100)
+    frame = pd.DataFrame({"n": range(60), "hue": ["red", None, 'a,\n"b"\n\nc'] * 20, "x": 1})
+    save = name.partition(".")[2].replace("xlsx", "excel")
+    is_bare = name == "bare.csv"
+    getattr(frame, f"to_{save}")(
+        tmp_path / name, index=False, **({"header": False} if is_bare else {})
+    )
+    source = Source(str(tmp_path / name), no_header=is_bare)
+    batches = [*read_batches(source, None, lambda titles: [1, 0])]
+    rows = [
+        (hue, int(n))
+        for table in batches
+        for hue, n in zip(*table.to_pydict().values(), strict=True)
+    ]
+    assert rows == [*zip(["red", None, 'a,\n"b"\n\nc'] * 20, range(60), strict=True)]
+    assert len(batches) > 1 or save != "csv"
+
+
+@pytest.mark.parametrize("line", ["1,2,3", '"1"x,2'])
+def test_a_fault_in_a_later_batch_has_its_line(tmp_path, monkeypatch, line):
+    monkeypatch.setattr(_source, "_CHUNK", 50)
+    monkeypatch.setattr(_delimited, "_PIECE_BYTES", 100)
+    (tmp_path / "a.csv").write_text("a,b\n" + "1,2\n" * 98 + f"{line}\n1,2\n")
+    with pytest.raises(ValueError, match="line 100: "):
+        list(read_batches(Source(str(tmp_path / "a.csv")), None, lambda titles: [0]))

@@ -1,6 +1,23 @@
 """Files to plain tables and back: one private module to a format."""
 
-from fcars.formats._dispatch import FORMATS, column_titles, read, read_frame, read_table, write
+from fcars.formats._dispatch import (
+    FORMATS,
+    column_titles,
+    read,
+    read_batches,
+    read_frame,
+    read_table,
+    write,
+)
 from fcars.formats._source import Source
 
-__all__ = ["FORMATS", "Source", "column_titles", "read", "read_frame", "read_table", "write"]
+__all__ = [
+    "FORMATS",
+    "Source",
+    "column_titles",
+    "read",
+    "read_batches",
+    "read_frame",
+    "read_table",
+    "write",
+]

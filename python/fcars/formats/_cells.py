@@ -9,7 +9,8 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from fcars._native.sets import Indices, Sets, as_sets, set_at, take
+from fcars._native.sets import Indices, Sets, as_sets, concatenate, set_at, take
+from fcars.tables.categories import category_positions
 from fcars.tables.long import Coded
 
 Row = tuple[int, list[str]]
@@ -72,6 +73,13 @@ class Cells:
         last = len(self) - 1
         is_fenced = last > 1 and self.row(0)[0].startswith("```") and self.row(last)[0] == "```"
         return self.between(1, last) if is_fenced else self
+
+    def below(self, first: Row) -> Cells:
+        """With another row above the others."""
+        texts = [*dict.fromkeys([*self.texts, *first[1]])]
+        row = as_sets([0, len(first[1])], category_positions(first[1], texts))
+        numbers = np.append(first[0], self.numbers)
+        return replace(self, texts=texts, rows=concatenate(row, self.rows), numbers=numbers)
 
     def without_rows(self, numbers: Sequence[int]) -> Cells:
         """Without the rows that the user skips."""

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
 
@@ -20,6 +20,7 @@ from fcars.tables.long import CodedLines
 _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
 _SAMPLE_ROWS = 50
+_PIECE_BYTES = 2**23
 
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NEEDS_QUOTES = re.compile(f'[{_SEPARATORS}"\r\n]|^sep=', re.IGNORECASE)
@@ -95,31 +96,57 @@ class Delimited:
 
     def cells(self, *, keep_empty: bool = True) -> Cells:
         """All the rows that are not blank, but for those that the user skips."""
+        with closing(self.source.chunks()) as chunks:
+            return self._cells(chunks, 0, keep_empty)
+
+    def pieces(self) -> Iterator[Cells]:
+        """The same rows, some megabytes at a time."""
+        held: list[bytes] = []
+        n_lines = 0
+        with closing(self.source.chunks()) as chunks:
+            for chunk in chunks:
+                if sum(map(len, held)) >= _PIECE_BYTES:
+                    try:
+                        piece = self._cells(held, n_lines, True)
+                    except ValueError as error:
+                        # A quoted cell may go on in the next chunk.
+                        if "unexpected end of data" not in str(error):
+                            raise
+                    else:
+                        yield piece
+                        n_lines += sum(len(text.splitlines()) for text in held)
+                        held.clear()
+                held.append(chunk)
+        yield self._cells(held, n_lines, True)
+
+    def _cells(self, chunks: Iterable[bytes], n_above: int, keep_empty: bool) -> Cells:
         source = self.source
         with (
             running(source.n_jobs, is_small=source.size < 2**21) as run,
-            self._text(self._first_line) as text,
+            self._text(chunks, self._first_line, n_above) as text,
         ):
             texts, rows, numbers = core.read_rows(text, keep_empty, _capped(run))
+        numbers += n_above
         cells = Cells(source.path, "line", texts, rows, numbers).without_rows(source.skip_rows)
         tidied = tidy_all(texts)
         return cells if tidied is texts else cells.respelled([*tidied])
 
     def pairs(self, first_line: int, columns: Sequence[int], width: int, run: Run) -> CodedLines:
         """Some columns of the rows from `first_line` on, which all have `width` cells."""
-        with self._text(first_line) as text:
+        with closing(self.source.chunks()) as chunks, self._text(chunks, first_line) as text:
             return CodedLines(*core.read_pairs(text, columns, width, _capped(run)))
 
     @contextmanager
-    def _text(self, first_line: int) -> Iterator[Text]:
-        with closing(self.source.chunks()) as chunks:
-            lines = (text if text[-1] in b"\r\n" else text + b"\n" for text in chunks)
-            try:
-                yield Text(lines, self.source.size, self.separator, first_line)
-            except ValueError as error:
-                if not str(error).startswith(self.source.path):
-                    error.args = (f"{self.source.path}, {error}",)
-                raise
+    def _text(self, chunks: Iterable[bytes], first_line: int, n_above: int = 0) -> Iterator[Text]:
+        """The core counts lines from the first of `chunks`, which has `n_above` before it."""
+        lines = (text if text[-1] in b"\r\n" else text + b"\n" for text in chunks)
+        try:
+            yield Text(lines, self.source.size, self.separator, max(1, first_line - n_above))
+        except ValueError as error:
+            if not str(error).startswith(self.source.path):
+                said = re.sub(r"^line (\d+)", lambda at: f"line {int(at[1]) + n_above}", str(error))
+                error.args = (f"{self.source.path}, {said}",)
+            raise
 
 
 def _tidy(cell: str) -> str:

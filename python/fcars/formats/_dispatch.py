@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from fcars.formats._cex import CEX
 from fcars.formats._csv import CSV, TSV
 from fcars.formats._cxt import CXT
 from fcars.formats._dat import DAT
+from fcars.formats._delimited import Delimited
 from fcars.formats._format import Format
 from fcars.formats._location import Location
 from fcars.formats._mtx import MTX
@@ -23,6 +24,7 @@ from fcars.formats._parquet import PARQUET
 from fcars.formats._slf import SLF
 from fcars.formats._source import Source
 from fcars.formats._xlsx import XLSX
+from fcars.formats._xlsx import read_cells as read_sheet
 from fcars.tables.boolean import as_frame
 
 if TYPE_CHECKING:
@@ -59,6 +61,25 @@ def read_frame(source: Source, format: str | None = None) -> pd.DataFrame:
     form = _format_of(source, format)
     with needs_extra("io", "reading a many-valued table"):
         return form.read_frame(source) if form.read_frame else as_frame(form.read(source))
+
+
+def read_batches(
+    source: Source, format: str | None, choose: Callable[[list[str]], list[int]]
+) -> Iterator[Any]:
+    """Some columns of a table as Arrow tables, at least one. `choose` picks them by their titles.
+
+    Delimited text and Parquet take bounded memory. Cells of text formats and sheets stay text.
+    """
+    form = _format_of(source, format)
+    with needs_extra("io", "reading a many-valued table"):
+        from fcars.formats import _batches
+
+        if form is PARQUET:
+            return _batches.of_parquet(source, choose)
+        if form in (CSV, TSV, XLSX):
+            pieces = [read_sheet(source)] if form is XLSX else Delimited(source).pieces()
+            return _batches.of_cells(pieces, source, choose)
+        return _batches.of_frame(read_frame(source, format), choose)
 
 
 def read_table(

@@ -159,7 +159,7 @@ def _lacks_corner(
 def _drop_header_copies(grid: Grid) -> None:
     """Files that were put end to end repeat their header, whose titles stand nowhere else."""
     named = [at for at, title in enumerate(grid.header) if title]
-    if len(named) < 2 or any(mark(grid.header[at]) for at in named):
+    if len(named) < 2 or all(mark(grid.header[at]) for at in named[1:]):
         return
     header = category_positions(grid.header, grid.texts)
     copies = np.flatnonzero(grid.codes[:, named[0]] == header[named[0]])
@@ -275,7 +275,8 @@ def has_names_last(grid: Grid) -> bool:
     if titles_names(grid.header[0]) or mark(grid.header[0]) or not _are_marks(grid, 0):
         return False
     last = grid.column(-1)
-    return len(set(last)) == len(last) > 2 and not any(c[:1].isdigit() or mark(c) for c in last)
+    is_distinct = len(set(last)) == len(last) > 2
+    return is_distinct and not any(cell[:1].isdigit() for cell in last) and not all(map(mark, last))
 
 
 def _are_marks(grid: Grid, column: int) -> bool:

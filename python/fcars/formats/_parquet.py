@@ -172,7 +172,7 @@ def _holds_names(files: ParquetFiles, title: str) -> bool:
     values, codes = _encoded(*files.columns([title]))
     names = [*map(_text, values)]
     return len(names) == len(codes) and (
-        titles_names(title) or (are_names(names) and not any(map(mark, names)))
+        titles_names(title) or (are_names(names) and not all(map(mark, names)))
     )
 
 

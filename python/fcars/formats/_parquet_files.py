@@ -117,17 +117,19 @@ class ParquetFiles:
         titles: Sequence[str],
         prepare: Callable[[Iterable[Any]], T],
         n_threads: int | None = None,
+        n_lines: int | None = None,
     ) -> Generator[T, None, None]:
         """Each batch's arrays, in order, after `prepare` has run on the thread that read them."""
         types = {title: value_type(self.type_of(title)) for title in titles}
         n_threads = min(n_threads or count_threads(self.source.n_jobs), _MAX_READERS)
+        n_lines = n_lines or BATCH_LINES
         stretches = (
-            map(prepare, self._read(part, groups, types))
+            map(prepare, self._read(part, groups, types, n_lines))
             for part in self._parts
-            for groups in _stretches(part)
+            for groups in _stretches(part, n_lines)
         )
         with damaged(self.path, "Parquet"):
-            if n_threads > 1 and self.n_rows > BATCH_LINES:
+            if n_threads > 1 and self.n_rows > n_lines:
                 with closing(_ahead(stretches, n_threads)) as batches:
                     yield from batches
             else:
@@ -135,7 +137,9 @@ class ParquetFiles:
                     yield from stretch
         pa.default_memory_pool().release_unused()
 
-    def _read(self, part: _Part, groups: list[int], types: dict[str, Any]) -> Iterator[list[Any]]:
+    def _read(
+        self, part: _Part, groups: list[int], types: dict[str, Any], n_lines: int
+    ) -> Iterator[list[Any]]:
         leaves = {title: part.leaves[title] for title in types if title in part.types}
         first = part.metadata.row_group(groups[0])
         repetitive = [at for at in leaves.values() if _is_repetitive(first.column(at))]
@@ -150,7 +154,7 @@ class ParquetFiles:
             # By position, because the file's own methods take a dot in a name for a step into a
             # nested column.
             for batch in file.reader.iter_batches(
-                BATCH_LINES, groups, column_indices=[*leaves.values()], use_threads=False
+                n_lines, groups, column_indices=[*leaves.values()], use_threads=False
             ):
                 arrays = dict(zip(leaves, batch.columns, strict=True))
                 for title in types.keys() - leaves.keys():
@@ -178,12 +182,12 @@ def _is_repetitive(chunk: Any) -> bool:
     return bool(chunk.total_uncompressed_size < 4 * chunk.num_values or not is_short)
 
 
-def _stretches(part: _Part) -> Iterator[list[int]]:
+def _stretches(part: _Part, n_lines: int) -> Iterator[list[int]]:
     """Runs of row groups that make a batch, or one group that makes several."""
     stretch: list[int] = []
     size = 0
     for index, group in enumerate(part.groups):
-        if stretch and size + group.num_rows > BATCH_LINES:
+        if stretch and size + group.num_rows > n_lines:
             yield stretch
             stretch, size = [], 0
         stretch.append(index)
