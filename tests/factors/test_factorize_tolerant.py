@@ -215,6 +215,16 @@ def test_known_tables(name, n_factors, to_beat, data):
     assert n_wrong(tolerant(context, max_factors=n_factors), context.to_numpy()) <= to_beat
 
 
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_users_who_lack_a_few_grants_get_no_role_of_their_own(is_transposed):
+    rng = np.random.default_rng(0)
+    roles = np.repeat(np.eye(3, dtype=bool), 20, axis=1)
+    table = roles[rng.integers(3, size=3000)] & (rng.random((3000, 60)) > 0.1)
+    table = np.pad(table, ((0, 0), (0, 4000)))
+    found = fcars.factorize(table.T if is_transposed else table, method="tolerant")
+    assert len(found) == 3
+
+
 @pytest.mark.parametrize("max_factors", [None, 12])
 @pytest.mark.parametrize("seed", range(3))
 def test_baskets_have_no_more_wrong_cells_than_under_grecond(seed, max_factors):

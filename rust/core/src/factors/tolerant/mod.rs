@@ -6,7 +6,7 @@
 //!
 //! ```text
 //! for each price of an extra cell, falling to the user's:                        search.rs
-//!     drop the fragments of larger factors
+//!     drop the fragments of larger factors                                       fragments.rs
 //!     while it pays, add the best of a few factors grown from random seeds
 //!     many times over:                                                           moves.rs
 //!         take out one or two factors, and grow others
@@ -23,6 +23,7 @@
 
 mod dense;
 mod description;
+mod fragments;
 mod model;
 mod moves;
 mod search;

@@ -95,63 +95,8 @@ impl<U: Uncovered> Model<'_, U> {
         Ok(())
     }
 
-    /// Takes out each factor, the smallest first, whose cells larger ones can take over.
-    ///
-    /// Under a high price, the rows that lack a few cells of a factor get a fragment of it. Once the
-    /// price falls they gain nothing by joining the whole, since the fragment covers their ones.
-    pub fn drop_fragments(&mut self, job: &Job) -> Result<()> {
-        if self.options.n_factors.is_some() {
-            return Ok(());
-        }
-        let used = Vec::from_iter(self.used_slots());
-        let extents = self.rectangles()?.extents;
-        let by_row = extents.view().transposed(self.table.shape().0)?;
-        let area = |factor: &Factor<U::Rows>| factor.n_rows * factor.columns.len();
-        let mut order = Vec::from_iter(0..used.len());
-        order.sort_by_key(|&place| area(self.factor(used[place])));
-        for place in order {
-            job.check()?;
-            let (slot, loss) = (used[place], self.loss());
-            let fragment = self.factor(slot).clone();
-            let holders = extents.get(place).iter();
-            let holders = holders.flat_map(|&row| by_row.get(row as usize));
-            let mut sharing_rows = Vec::from_iter(holders.map(|&other| used[other as usize]));
-            sharing_rows.sort_unstable();
-            let sharing_columns = self.sharing_columns(&fragment);
-            // A larger factor can take it over if over half of its own rows or columns are in it.
-            let can_take = |shared: &[u32], n_lines: fn(&Factor<U::Rows>) -> usize| {
-                let other = self.factor(shared[0]);
-                let is_larger = shared[0] != slot && area(other) >= area(&fragment);
-                (is_larger && 2 * shared.len() > n_lines(other)).then_some(shared[0])
-            };
-            let by_rows = (sharing_rows.chunk_by(u32::eq))
-                .filter_map(|shared| can_take(shared, |other| other.n_rows));
-            let by_columns = (sharing_columns.chunk_by(u32::eq))
-                .filter_map(|shared| can_take(shared, |other| other.columns.len()));
-            let mut heirs = Vec::from_iter(by_rows.chain(by_columns));
-            if heirs.is_empty() {
-                continue;
-            }
-            heirs.sort_unstable();
-            heirs.dedup();
-            self.journal.clear();
-            self.clear(slot);
-            for heir in heirs {
-                let columns = self.clear(heir).columns.clone();
-                let grown = self.alternate(columns, job)?.1;
-                self.set(heir, grown);
-            }
-            if self.loss() >= loss {
-                for (slot, old) in self.changes() {
-                    self.set(slot, old);
-                }
-            }
-        }
-        Ok(())
-    }
-
     /// The slots in order, each once for every column that its factor shares with `factor`.
-    fn sharing_columns(&self, factor: &Factor<U::Rows>) -> Vec<u32> {
+    pub fn sharing_columns(&self, factor: &Factor<U::Rows>) -> Vec<u32> {
         let by_column = (factor.columns.iter()).map(|&c| &self.slots.by_column[c as usize]);
         let mut slots: Vec<u32> = by_column.flatten().copied().collect();
         slots.sort_unstable();
