@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -76,10 +76,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
-
-
-def wilcoxon_p(leads: Collection[float]) -> float:
-    """Wilcoxon's two-sided p. scipy refuses leads that are all zero, and they show nothing."""
-    from scipy.stats import wilcoxon
-
-    return float(wilcoxon(leads).pvalue) if any(leads) else 1.0

@@ -25,12 +25,8 @@ SLOW_SECONDS = 0.1
 # Ene, Horne, Milosavljevic, Rao, Schreiber and Tarjan (2008).
 OPTIMA = {"americas_small": 178, "americas_large": 398}
 BASKETS = ("retail", "T10I4D100K")
-RANDOM = {
-    "random-thin": (5000, 3000, 0.02),
-    "random-square": (600, 600, 0.5),
-    "random-wide": (60, 2500, 0.5),
-    "random-tall": (300_000, 120, 0.8),
-}
+# Made here, and large enough to take seconds.
+DENSE, ROLES = "random, 1,000,000 × 120", "roles, 100,000 × 10,000"
 
 Rows = Iterator[Sequence[object]]
 
@@ -45,11 +41,27 @@ def path_of(name: str) -> Path:
     return data_folder() / "large" / f"{name}.dat.gz"
 
 
+def planted_roles(n_users: int, n_permissions: int, n_roles: int) -> sparse.csr_array:
+    """Each user has 2 roles of 20 permissions, less 5% of those grants, and one stray grant."""
+    rng = np.random.default_rng(0)
+
+    def drawn(n_rows: int, n_columns: int, each: int) -> sparse.csr_array:
+        cells = np.arange(n_rows).repeat(each), rng.integers(n_columns, size=n_rows * each)
+        return sparse.coo_array((np.ones(n_rows * each, bool), cells), (n_rows, n_columns)).tocsr()
+
+    grants = drawn(n_users, n_roles, 2) @ drawn(n_roles, n_permissions, 20)
+    grants.data = rng.random(grants.nnz) > 0.05
+    grants.eliminate_zeros()
+    return grants + drawn(n_users, n_permissions, 1)
+
+
 def load(name: str) -> fcars.Context:
-    if name not in RANDOM:
-        return fcars.read_context(path_of(name))
-    *shape, density = sized(RANDOM[name], (30, 10, 0.5))
-    return fcars.Context(np.random.default_rng(0).random(shape) < density)
+    if name == ROLES:
+        return fcars.Context(planted_roles(*sized((100_000, 10_000, 500), (40, 60, 3))))
+    if name == DENSE:
+        shape = sized((1_000_000, 120), (30, 10))
+        return fcars.Context(np.random.default_rng(0).integers(5, size=shape, dtype=np.uint8) > 0)
+    return fcars.read_context(path_of(name))
 
 
 def fresh_copies(context: fcars.Context, count: int) -> Iterator[fcars.Context]:
@@ -110,6 +122,7 @@ def threads(pick: Callable[..., list[str]]) -> None:
     """GreConD on two threads beside one. The runs alternate, so that all meet the same noise.
 
     The ceiling is what the machine gains by two one-thread runs at once, which share nothing.
+    The serial share is the one at which Amdahl's law gives the ratio under that ceiling.
     """
 
     def row(name: str) -> Sequence[object]:
@@ -126,13 +139,15 @@ def threads(pick: Callable[..., list[str]]) -> None:
                     repeats=1,
                 )
 
-        rounds = [(seconds(1, 1), seconds(1, 2), seconds(2, 1)) for _ in range(3)]
-        one, two, pair = np.median(rounds, axis=0)
-        times = f"{1000 * one:,.0f}", f"{1000 * two:,.0f}", f"{one / two:.2f}"
-        return name, f"{len(expected):,}", *times, f"{2 * one / pair:.2f}"
+        rounds = [(seconds(1, 1), seconds(1, 2), seconds(2, 1)) for _ in range(2)]
+        one, two, pair = np.min(rounds, axis=0)
+        ceiling = 2 * one / pair
+        serial = max(ceiling * two / one - 1, 0) / max(ceiling - 1, 1e-9)
+        times = f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}"
+        return name, f"{len(expected):,}", *times, f"{ceiling:.2f}", f"{serial:.0%}"
 
-    names = pick("americas_large", "accidents10k", "connect", *BASKETS, *RANDOM)
-    header = ["table", "factors", "1 thread, ms", "2 threads, ms", "ratio", "ceiling"]
+    names = pick("retail", DENSE, ROLES)
+    header = ["table", "factors", "1 thread, s", "2 threads, s", "ratio", "ceiling", "serial share"]
     print_table(header, map(row, names))
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from common import peak_memory, print_table, sized, timed
-from factorize import load, path_of
+from factorize import ROLES, load
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -165,25 +165,24 @@ def growth(_: Pick) -> None:
     print_table(["rows", "factors", "seconds", "added memory, MB"], rows)
 
 
-def baskets(pick: Pick) -> None:
-    """Sparse tables on two threads, with the peak memory of a whole process."""
+def large(pick: Pick) -> None:
+    """Large sparse tables on two threads, beside as many of GreConD's factors."""
 
     def row(name: str, most: int | None) -> Sequence[object]:
         context, found = load(name), []
-        options = {"method": "tolerant", "max_factors": most, "n_jobs": 2}
-        seconds = timed(lambda: found.append(fcars.factorize(context, **options)), repeats=1)
-        setup = f"import fcars; context = fcars.read_context({str(path_of(name))!r})"
-        _, peak = peak_memory(setup, f"fcars.factorize(context, **{options})")
+        seconds = timed(
+            lambda: found.append(tolerant(context, max_factors=most, n_jobs=2)), repeats=1
+        )
         table, grecond = context.to_sparse(), fcars.factorize(context, max_factors=len(found[0]))
         counts = (f"{n_wrong(factors, table):,}" for factors in (found[0], grecond))
-        return name, most, len(found[0]), *counts, f"{seconds:.1f}", f"{peak / 1e6:.0f}"
+        return name, most, f"{len(found[0]):,}", *counts, f"{seconds:.0f}"
 
-    names = filter(pick, ("retail", "T10I4D100K"))
-    header = ["table", "max_factors", "factors", "wrong cells", "GreConD's", "seconds", "peak, MB"]
-    print_table(header, (row(name, most) for name in names for most in (sized(100, 2), None)))
+    cases = [(ROLES, None), ("retail", sized(100, 2)), ("retail", None)]
+    header = ["table", "`max_factors`", "factors", "wrong cells", "GreConD's", "seconds"]
+    print_table(header, (row(*case) for case in cases if pick(case[0])))
 
 
-PARTS = {part.__name__: part for part in (wrong, recovery, roles, assignments, growth, baskets)}
+PARTS = {part.__name__: part for part in (wrong, recovery, roles, assignments, growth, large)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -17,8 +17,8 @@ SCRIPTS = [path for path in sorted(FOLDER.glob("*.py")) if "__main__" in path.re
 # The command lines to run, for a script that needs any. A missing peer skips only its own.
 PARTS = {
     "factorize.py": ["speed --only chess", "threads", "memory --only retail", "compact"],
-    "factorize_noise.py": ["wrong --only chess", "recovery roles assignments growth", "baskets"],
-    "features_paper.py": ["", "--protocols"],
+    "factorize_noise.py": ["wrong --only chess", "recovery roles assignments growth", "large"],
+    "features_trial.py": ["accuracy", "speed"],
     "itemsets.py": ["frequent", "maximal", "generators", "rules", "frames", "recommend"],
     "lattices.py": ["order", "sparse", "reduce", "threads", "concepts", "odis", "drawing"],
     "mining.py": [
@@ -29,9 +29,6 @@ PARTS = {
         "odis chess",
         "limits chess",
     ],
-    "rmcs_accuracy.py": ["design"],
-    "rmcs_speed.py": ["fit", "predict", "memory"],
-    "rmcs_strong.py": ["accuracy", "explainable", "speed"],
     "rule_models.py": ["accuracy --chart chart.png", "speed"],
     "subgroups.py": ["classes pima", "numbers concrete", "threads", "rows"],
 }

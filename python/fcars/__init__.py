@@ -30,8 +30,8 @@ if _typing.TYPE_CHECKING:
     from fcars.fca._implications import Implications as Implications
     from fcars.fca._lattice import Lattice as Lattice
     from fcars.formats import read_table as read_table
-    from fcars.learn._factor_classifier import FactorClassifier as FactorClassifier
-    from fcars.learn._factor_transformer import FactorTransformer as FactorTransformer
+    from fcars.learn.factors import FactorClassifier as FactorClassifier
+    from fcars.learn.factors import FactorTransformer as FactorTransformer
     from fcars.learn.rmcs import RMCSClassifier as RMCSClassifier
     from fcars.learn.rules import RuleClassifier as RuleClassifier
     from fcars.learn.rules import RuleRegressor as RuleRegressor
@@ -48,8 +48,8 @@ _HOMES = {
     "ConceptualScaler": "learn.scaling",
     "Context": "fca._context",
     "Exploration": "fca._exploration",
-    "FactorClassifier": "learn._factor_classifier",
-    "FactorTransformer": "learn._factor_transformer",
+    "FactorClassifier": "learn.factors",
+    "FactorTransformer": "learn.factors",
     "AssignedFactorization": "factors._assigned",
     "Factor": "factors._assigned",
     "Factorization": "factors._factorization",
@@ -79,7 +79,13 @@ _HOMES = {
 }
 
 # Released pickles name these modules, and the class AssociationRules.
-for _former in ("fca._factorization", "fca._rules", "learn._scaler"):
+for _former in (
+    "fca._factorization",
+    "fca._rules",
+    "learn._factor_classifier",
+    "learn._factor_transformer",
+    "learn._scaler",
+):
     _sys.modules[f"fcars.{_former}"] = _sys.modules[__name__]
 
 if not _typing.TYPE_CHECKING:

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fcars._core.contexts import CoreContext
+from fcars._native.records import Evidence, Settings
 from fcars._native.running import Run
 from fcars._native.sets import Indices, Sets
-from fcars.learn.rmcs._coalition import Evidence, Settings
 
 __all__ = [
     "calibrate",

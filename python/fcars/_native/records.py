@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -155,3 +155,20 @@ class FactorRecord(ConceptRecord):
     #: The factors of each object. They need not be all those whose attributes it has.
     codes: Callable[[], CoreContext]
     missing: CoreContext | None
+
+
+class Settings(TypedDict):
+    """How RMCS's members vote."""
+
+    weights: NDArray[np.float64]
+    locality: float
+    max_correction: float
+
+
+class Evidence(TypedDict):
+    """What RMCS keeps of its held-out rows."""
+
+    labels: Indices
+    expected: NDArray[np.float64]
+    object_weights: NDArray[np.float64]
+    accuracy: NDArray[np.float64]

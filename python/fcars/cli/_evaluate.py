@@ -13,7 +13,6 @@ from fcars.cli._options import (
     n_jobs_option,
     out_option,
     progress_option,
-    with_calendar_numbers,
 )
 from fcars.cli._output import check_table_out, write_rows
 
@@ -46,7 +45,7 @@ def command(
 
     models = _models(is_number, validation["random_state"])
     with blaming_the_table(data):
-        scores = compare(models, with_calendar_numbers(data.X), y.to_numpy(), **validation)
+        scores = compare(models, data.X, y.to_numpy(), **validation)
     if out or jsonl:
         write_rows(*as_rows(scores), out, jsonl)
     else:
@@ -59,7 +58,7 @@ def _models(is_number: bool, random_state: int) -> dict[str, Any]:
     from sklearn.pipeline import make_pipeline
 
     from fcars.cli._comparison import gradient_boosting
-    from fcars.learn._factor_classifier import FactorClassifier
+    from fcars.learn.factors import FactorClassifier
     from fcars.learn.rmcs import RMCSClassifier
     from fcars.learn.rmcs._encoding import TableEncoder
     from fcars.learn.rules import RuleClassifier, RuleRegressor

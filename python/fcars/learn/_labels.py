@@ -45,6 +45,12 @@ def classes_if_any(y: Any, n_objects: int) -> Indices | None:
     return None if classes.dtype.kind == "f" and np.any(classes % 1) else positions
 
 
+def commonest_class(labels: NDArray[Any], weights: Any = None) -> NDArray[np.float64]:
+    """1 for the rows of the heaviest class: a number by which categories can be ranked."""
+    classes = np.unique(labels, return_inverse=True)[1]
+    return np.asarray(classes == np.bincount(classes, weights).argmax(), dtype=np.float64)
+
+
 def _as_array(y: Any) -> NDArray[Any]:
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and isinstance(y, list | tuple):

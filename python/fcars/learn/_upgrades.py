@@ -29,6 +29,12 @@ def schema_v1(labels: Sequence[Hashable], *, has_labels: bool) -> Schema:
     return Schema(tuple(fields), has_labels)
 
 
+def columns_v1(state: Mapping[str, Any]) -> Schema:
+    """The schema of an estimator that knew its columns only as scikit-learn records them."""
+    labels = state.get("feature_names_in_", range(state.get("n_features_in_", 0)))
+    return schema_v1(labels, has_labels="feature_names_in_" in state)
+
+
 def conjunctions_v1(
     schema: Schema, conjunctions: Sequence[Sequence[Mapping[str, Any]]]
 ) -> tuple[Schema, list[tuple[Condition, ...]]]:

@@ -13,6 +13,7 @@ from fcars._native.arguments import one_of
 LARGEST = 1e100
 # Whole weights with a higher mean are as likely to come from a survey as from counting rows.
 _MOST_REPEATS = 10
+_MOST_COPIES = 1_000_000
 
 WeightKind = Literal["counts", "relative"] | None
 
@@ -28,6 +29,13 @@ class Weights(NamedTuple):
         if (is_kept := self.counts > 0).all():
             return self
         return Weights(self.values[is_kept], self.counts[is_kept])
+
+    def repeated_rows(self) -> NDArray[np.intp]:
+        """Each row as often as it weighs, and at least once, for a method that takes no weights."""
+        is_whole = np.all(self.values % 1 == 0)
+        most = max(_MOST_COPIES, len(self.values))
+        unit = max(1 if is_whole else self.values.mean() / 4, self.values.sum() / most)
+        return np.arange(len(self.values)).repeat(np.rint(self.values / unit).astype(int).clip(1))
 
 
 def read_weights(sample_weight: Any, n_rows: int, kind: WeightKind = None) -> Weights:

@@ -5,7 +5,6 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,13 +55,3 @@ def as_calendar_numbers(column: Any) -> Any:
     """A pandas column as numbers such as 20240131, which keep their order and read well."""
     day = column.dt.year * 10_000 + column.dt.month * 100 + column.dt.day
     return day + (column - column.dt.normalize()).dt.total_seconds() / 86_400
-
-
-def with_milliseconds(frame: nw.DataFrame[Any]) -> nw.DataFrame[Any]:
-    """The frame with its dates and durations as numbers whose differences are times."""
-    for name, dtype in frame.schema.items():
-        if isinstance(dtype, nw.Datetime | nw.Date):
-            frame = frame.with_columns(frame.get_column(name).dt.timestamp("ms"))
-        elif isinstance(dtype, nw.Duration):
-            frame = frame.with_columns(frame.get_column(name).dt.total_milliseconds())
-    return frame

@@ -60,6 +60,13 @@ class Schema:
             read[position] = field.read(replace(column, first_row=first_row))
         return read, table.shape[0]
 
+    def arranged(self, X: Any, *, owner: str) -> Any:
+        """A table with just the fitted columns, in their order, for a model that reads its own."""
+        table = as_table(X)
+        places = self._places(table, [*range(len(self.fields))], owner)
+        is_arranged = places == [*range(table.shape[1])]
+        return X if is_arranged else nw.from_native(table, eager_only=True)[:, places].to_native()
+
     def _places(self, table: Any, positions: list[int], owner: str) -> list[int]:
         if not (self.has_labels and is_frame(table)):
             if table.shape[1] != len(self.fields):
@@ -124,6 +131,14 @@ def _refuse_lost_category(field: Field, column: Column) -> None:
                 f"column {column.label!r} has missing cells, which could be the category "
                 f"{min(lost)!r} as pandas reads it; read the file with fcars.read_table"
             )
+
+
+def unread_schema(table: Any) -> Schema:
+    """Only the labels of a table whose cells something else reads."""
+    has_labels = is_frame(table)
+    labels: list[Any] = column_labels(table)
+    fields = (Field(label, str(label) if has_labels else f"x{label}", "number") for label in labels)
+    return Schema(tuple(fields), has_labels)
 
 
 def fit_schema(

@@ -1,13 +1,11 @@
 import pytest
 
-from fcars.learn.rmcs import _default_pool, _strong_pool
+from fcars.learn.rmcs import _strong_pool
 
 
 @pytest.fixture(autouse=True)
 def small_members(monkeypatch):
-    """The built-in pools are fitted hundreds of times here, and no test is about their size."""
-    forest = _default_pool.RandomForestClassifier
-    monkeypatch.setattr(_default_pool, "RandomForestClassifier", lambda **kw: forest(3, **kw))
+    """The built-in pool is fitted hundreds of times here, and no test is about its size."""
     for name, size in {
         "_N_TREES": 3,
         "_N_ROUNDS": 5,

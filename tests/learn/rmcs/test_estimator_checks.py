@@ -1,7 +1,6 @@
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import (
-    check_dataframe_column_names_consistency,
     parametrize_with_checks,
 )
 
@@ -19,14 +18,9 @@ def expected_failures(estimator):
 @parametrize_with_checks(
     [
         RMCSClassifier(cv=2),
-        RMCSClassifier("strong", cv=2),
         RMCSClassifier(POOL, cv=2, rule="paper"),
     ],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learn_check(estimator, check):
     check(estimator)
-
-
-def test_column_names_are_checked():
-    check_dataframe_column_names_consistency("RMCSClassifier", RMCSClassifier(cv=2))

@@ -253,10 +253,9 @@ def test_each_member_gets_what_it_requests():
         model.fit(X, y, w=y)
 
 
-@pytest.mark.parametrize("estimators", [None, "strong"])
-def test_global_settings_do_not_change_a_built_in_pool(estimators):
+def test_global_settings_do_not_change_the_default_pool():
     X, y = sparse.random_array((60, 300), density=0.2, random_state=0), np.arange(60) % 2
-    model = RMCSClassifier(estimators, cv=2)
+    model = RMCSClassifier(cv=2)
     expected = model.fit(X, y, 1 + y).predict_proba(X)
     with config_context(enable_metadata_routing=True, transform_output="pandas"):
         assert np.array_equal(model.fit(X, y, 1 + y).predict_proba(X), expected)

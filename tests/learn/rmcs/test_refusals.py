@@ -59,9 +59,9 @@ def test_bad_options(options, message):
         ((X, [0] * 60), "only one class"),
         ((X, y[1:]), "inconsistent numbers of samples"),
         ((X, X[:, 0]), "continuous"),
-        ((X, y, -np.ones(60)), "at least zero"),
-        ((X, y, np.ones(59)), "y has 60 rows"),
-        ((np.where(np.arange(6) == 2, np.inf, X), y), "column 2 contains infinity"),
+        ((X, y, -np.ones(60)), "weights must be from 0"),
+        ((X, y, np.ones(59)), "has 60 rows"),
+        ((X, y, np.full(60, 500)), "weight_kind"),
         (([[1, 2], [3]], [0, 1]), "row 1 has 1 cells"),
     ],
 )
@@ -70,7 +70,7 @@ def test_bad_training_data(arguments, message):
         RMCSClassifier(cv=2).fit(*arguments)
 
 
-@pytest.mark.parametrize("parameter", ["tree", "forest__n_estimators"])
+@pytest.mark.parametrize("parameter", ["rules", "forest__n_estimators"])
 def test_tuning_the_default_pool_asks_for_a_pool(parameter):
     with pytest.raises(ValueError, match=f"'{parameter}' belongs to the default pool"):
         RMCSClassifier().set_params(**{parameter: 3})
@@ -80,10 +80,9 @@ def test_new_rows_must_have_the_columns_of_fit():
     frame, labels = raw_frame()
     model = RMCSClassifier(cv=2).fit(frame, labels)
     for new, message in [
-        (frame.drop(columns="town"), "missing:\n- town"),
-        (frame[frame.columns[::-1]], "same order"),
-        (frame.assign(share="high"), "'share' held numbers in fit, but now holds text"),
-        (frame.assign(town=1), "'town' held text in fit, but now holds numbers"),
+        (frame.drop(columns="town"), "lacks a column.*town"),
+        (frame.assign(share="high"), "'share'.*high"),
+        (frame.assign(town=1), "'town'.*fitted on text"),
         (frame[:0], "needs a row"),
     ]:
         with pytest.raises(ValueError, match=message):

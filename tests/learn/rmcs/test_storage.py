@@ -67,7 +67,7 @@ def test_a_stored_strong_pool_opens():
     assert additive == pytest.approx([0.727365, 0.602185], abs=1e-6)
 
 
-@pytest.mark.parametrize(("version", "message"), [(2, "upgrade fcars"), (None, "damaged")])
+@pytest.mark.parametrize(("version", "message"), [(99, "upgrade fcars"), (None, "damaged")])
 def test_other_stored_forms_are_refused(version, message):
     state = RMCSClassifier().__getstate__() | {"_fcars_stored_version": version}
     with pytest.raises(ValueError, match=message):
@@ -92,12 +92,17 @@ def damaged(state):
 def test_damaged_state_never_panics(rule):
     X, y = numbers(60)
     model = RMCSClassifier(quick_pool()[::2], rule=rule, cv=2).fit(X, y)
-    states, n_answers = list(damaged(vars(model))), 0
-    for state in states:
+    for state in damaged(vars(model)):
         broken = copy.copy(model)
         vars(broken).update(state)
-        with suppress(Exception):  # a panic is a BaseException, and passes through
-            broken.predict(X[:9])
-            broken.predict_proba(X[:9])
-            n_answers += 1
-    assert 0 < n_answers < 0.7 * len(states)
+        # A panic is none of these, and passes through.
+        with suppress(ValueError, TypeError, LookupError, OverflowError, AttributeError):
+            assert broken.predict_proba(X[:9]).shape == (9, 3)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_stored_form_2_opens():
+    # It holds stored form 3 of the encoder. All members but the rules are GaussianNBs.
+    pooled, hamming = pickle.loads((FIXTURES / "rmcs-v2.pickle").read_bytes())
+    assert pooled.predict_proba(NEW)[:, 1] == pytest.approx([0.984355, 0.999569], abs=1e-6)
+    assert hamming.explain(NEW)["neighbors"].tolist() == [(1, 30, 31), (9, 11, 12)]

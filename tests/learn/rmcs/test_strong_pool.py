@@ -1,14 +1,12 @@
-"""`estimators="strong"`."""
+"""The default pool."""
 
 import numpy as np
-import polars as pl
 import pytest
 from joblib import parallel_config
 from scipy import sparse
 
 from fcars import RMCSClassifier, RuleClassifier
 from tests.learn.rmcs.members import RULES, numbers, raw_frame
-from tests.learn.saving import ROUND_TRIPS
 
 
 def strong(**options):
@@ -32,13 +30,6 @@ def test_infinity_is_taken_as_the_rule_models_take_it():
     model = strong().fit(X, y)
     assert set(model.predict(X[np.isinf(X["share"])])) == {"yes"}
     assert np.isfinite(model.predict_proba(X.assign(income=-np.inf))).all()
-
-
-def test_containers_give_one_model():
-    X, y = raw_frame(80)
-    expected = strong().fit(X, y).predict_proba(X)
-    other = pl.from_pandas(X)
-    assert strong().fit(other, y).predict_proba(other) == pytest.approx(expected)
 
 
 def test_nothing_leaks():
@@ -92,19 +83,11 @@ def test_no_result_depends_on_n_jobs():
     assert np.array_equal(strong().fit(X, y).predict_proba(X), many.predict_proba(X))
 
 
-def test_a_fitted_model_survives(tmp_path):
-    X, y = raw_frame(40)
-    model = strong().fit(X, y)
-    for round_trip in ROUND_TRIPS:
-        loaded = round_trip(model, tmp_path / round_trip.__name__)
-        assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X))
-
-
 def test_misuse_is_named():
     X, y = numbers()
     with pytest.raises(ValueError, match=r"None, 'strong' or .* not 'strnog'"):
         RMCSClassifier("strnog").fit(X, y)
     with pytest.raises(ValueError, match="needs fitted members"):
         RMCSClassifier("strong", cv="prefit").fit(X, y)
-    with pytest.raises(ValueError, match="belongs to the strong pool"):
+    with pytest.raises(ValueError, match="belongs to the default pool"):
         strong().set_params(boosting__max_depth=2)

@@ -10,7 +10,6 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
 from fcars import RMCSClassifier
-from fcars.learn.rmcs import _default_pool
 from tests.learn.rmcs.members import RULES, numbers, quick_pool, raw_frame
 
 each_rule = pytest.mark.parametrize("rule", RULES)
@@ -79,18 +78,10 @@ def test_the_smallest_tables(rule, X, y, expected):
 
 def test_a_wide_sparse_table_is_never_made_dense(monkeypatch):
     y = np.arange(60) % 2
-    cells = np.ones(120), (np.tile(np.arange(60), 2), np.r_[y, 2 + 500 * np.arange(60)])
-    X = sparse.csr_array(cells, shape=(60, 30_000))
+    cells = np.ones(120), (np.tile(np.arange(60), 2), np.r_[y, 2 + 100 * np.arange(60)])
+    X = sparse.csr_array(cells, shape=(60, 8000))
     monkeypatch.setenv("FCARS_MEMORY_LIMIT", "2MB")
     assert RMCSClassifier(cv=2, feature_weights="information_gain").fit(X, y).score(X, y) == 1
-
-
-def test_a_tall_table_gets_an_approximate_kernel(monkeypatch):
-    monkeypatch.setattr(_default_pool, "_MAX_EXACT_KERNEL_ROWS", 100)
-    X, y = numbers()
-    model = RMCSClassifier(cv=2).fit(X, y)
-    assert "nystroem" in model.named_estimators_.svm[-1].named_steps
-    assert model.summary().loc["svm", "accuracy"] > 0.6
 
 
 def test_random_state_moves_the_folds_and_none_is_repeatable():

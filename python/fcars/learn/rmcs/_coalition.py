@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy.optimize import nnls
 
 from fcars._core import rmcs as core
+from fcars._native.records import Evidence, Settings
 from fcars._native.running import Run
 from fcars._native.sets import Indices
 from fcars.fca._context import Context, table_of
@@ -36,19 +37,6 @@ _CALIBRATION_ROWS = 2000
 _LEAVE_ONE_OUT_ROWS = 1000
 
 
-class Settings(TypedDict):
-    weights: Floats
-    locality: float
-    max_correction: float
-
-
-class Evidence(TypedDict):
-    labels: Indices
-    expected: Floats
-    object_weights: Floats
-    accuracy: Floats
-
-
 class Coalition(TypedDict):
     sharpness: Floats
     #: The members whose outputs help to place a row among its neighbours.
@@ -71,6 +59,8 @@ class Held(NamedTuple):
     logits: Any
     labels: Indices
     weights: Floats
+    #: How many rows an object stands for, on average.
+    mean_count: float
     accuracy: Floats
     #: Whether to correct the members' probabilities only where that is shown to help.
     is_trusted: bool = False
@@ -90,11 +80,14 @@ class CoalitionRule:
     @classmethod
     def fit(cls, held: Held, fit_space: FitSpace, k: int, run: Run) -> tuple[Space, Coalition]:
         """Turns the logits of `held` into probabilities in place."""
-        context, _, outputs, labels, object_weights, accuracy, is_trusted = held
+        context, _, outputs, labels, object_weights, mean_count, accuracy, is_trusted = held
         rows = sample_rows(len(labels), _CALIBRATION_ROWS)
-        sharpness = core.fit_sharpness(outputs[rows], labels[rows], object_weights[rows], run)
+        # Both steps are the more cautious the fewer the rows, so they must see counts as rows.
+        rows = rows.repeat(int(np.clip(mean_count, 1, _CALIBRATION_ROWS // len(rows))))
+        counts = object_weights * mean_count
+        sharpness = core.fit_sharpness(outputs[rows], labels[rows], counts[rows], run)
         core.calibrate(outputs, sharpness, run)
-        weights = _least_brier_mixture(outputs, labels, object_weights)
+        weights = _least_brier_mixture(outputs, labels, counts)
         state = Coalition(
             sharpness=sharpness,
             locating=np.argsort(-weights, kind="stable")[:_N_LOCATING_MEMBERS],

@@ -1,12 +1,10 @@
-"""Raw tables as numbers: for distances, and for the members of the built-in pools."""
+"""Typed columns as floats: for distances, and for the members of the built-in pool."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple, NotRequired, Self, TypeAlias, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, Self, TypeAlias, TypedDict
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -15,205 +13,215 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fcars._core.runtime import ensure_memory
-from fcars._native.sets import Indices
-from fcars.learn._stored import StoredEstimator
-from fcars.learn._validation import checked_table
-from fcars.tables import columns
-from fcars.tables.categories import Category, category_positions
-from fcars.tables.columns import column_labels
+from fcars._native.running import Run
+from fcars.learn._labels import commonest_class
+from fcars.learn._stored import TableEstimator
+from fcars.learn.rmcs._upgrades import encoding_v1, with_dates
+from fcars.tables.bins import BinnedTable
+from fcars.tables.columns import MISSING, NEW, Column, as_table
 from fcars.tables.containers import is_sparse
-from fcars.tables.dates import with_milliseconds
+from fcars.tables.fields import MIN_ROWS, Field
+from fcars.tables.schema import Schema, fit_schema, unread_schema
 
 Floats: TypeAlias = NDArray[np.float64]
-#: The values of a column that have a code, with None for a missing cell.
-Categories: TypeAlias = list[Category | None]
 
 # A sparse matrix up to this wide is treated as dense, and so gives the same results.
 _MAX_DENSIFIED_WIDTH = 256
 _MAX_CATEGORIES = 64
+# In a smaller table, a category of a few rows is a large share of it.
+_SMALL_TABLE = 50
 # Far enough to be an outlier, and near enough for every member's arithmetic.
 _MAX_DEVIATIONS = 1e6
 
 
+class Number(TypedDict):
+    position: int
+    #: What is taken from whole numbers that are too large for floats to tell apart.
+    origin: int
+    mean: float
+    scale: float
+    #: How many deviations from the mean infinity lies. With NaN it counts as missing.
+    reach: float
+    is_marked: bool
+
+
 class Encoding(TypedDict):
-    """Numeric columns come first, and then one indicator for each category."""
+    """Numbers come first, then the indicators of categories, then the marks of missing cells."""
 
-    is_sparse: bool
     standardized: bool
-    numeric: NDArray[np.intp]
-    mean: Floats
-    scale: Floats
-    nominal: list[int]
-    categories: list[Categories]
-    #: Whether an infinite cell of a dense table counts as missing. Otherwise it is refused.
-    hides_infinity: NotRequired[bool]
-
-
-class Column(NamedTuple):
-    """The cells of one column that are not missing, and their rows."""
-
-    label: object
-    kind: str
-    values: NDArray[Any]
-    rows: NDArray[np.intp]
-    is_declared: bool
-
-
-def read_columns(table: Any) -> Iterator[Column]:
-    for column in columns.read_columns(table):
-        rows = np.flatnonzero(~column.missing())
-        if column.kind == "number":
-            yield Column(column.label, "number", column.values[rows], rows, False)
-            continue
-        coded = column.as_categories()
-        is_text = any(isinstance(value, str) for value in coded.categories)
-        values = np.array(coded.categories, dtype=object if is_text else None)[coded.values[rows]]
-        yield Column(column.label, "text" if is_text else "number", values, rows, coded.is_declared)
+    numbers: list[Number]
+    #: For each column of categories, its position and the codes that have an indicator.
+    indicators: list[tuple[int, list[int]]]
+    #: Only for a wide sparse matrix, which stays sparse: each column's largest absolute value.
+    largest: Floats | None
 
 
 def stays_sparse(table: Any) -> bool:
     return is_sparse(table) and table.shape[1] > _MAX_DENSIFIED_WIDTH
 
 
+def _densified(table: Any) -> Any:
+    if not is_sparse(table):
+        return table
+    ensure_memory(8 * table.shape[0] * table.shape[1], "the table as a dense array")
+    return table.toarray()
+
+
+def fit_columns(
+    table: Any, counts: Floats | None = None, *, min_rows: int | None = None
+) -> tuple[Schema, list[Column]]:
+    """`fit_schema`, except that a wide sparse matrix is all numbers, and no column is read."""
+    if stays_sparse(table):
+        return unread_schema(table), []
+    if min_rows is None:
+        min_rows = MIN_ROWS if table.shape[0] >= _SMALL_TABLE else 2
+    return fit_schema(_densified(table), counts, min_rows=min_rows)
+
+
+def read_again(schema: Schema, X: Any, positions: Sequence[int], owner: str) -> dict[int, Column]:
+    table = _densified(as_table(X))
+    return with_dates(schema, table).read(table, positions, owner=owner)[0]
+
+
 def as_csr(table: Any) -> Any:
-    """A new matrix of floats, with missing cells as zeros."""
+    """A new matrix of floats, with missing cells as zeros, and infinity as the largest float."""
     matrix = sparse.csr_array(table if is_sparse(table) else np.asarray(table, dtype=float))
     matrix = matrix.astype(np.float64)
     matrix.sum_duplicates()
-    matrix.data[np.isnan(matrix.data)] = 0
-    if (infinite := np.isinf(matrix.data)).any():
-        raise _infinity(column_labels(table)[matrix.indices[infinite.argmax()]])
+    np.nan_to_num(matrix.data, copy=False)
     return matrix
 
 
-def _infinity(label: object) -> ValueError:
-    return ValueError(f"column {label!r} contains infinity; replace it with a number or NaN")
+def as_floats(column: Column, origin: int = 0) -> Floats:
+    """A new array with NaN for a missing cell. Dates and durations are in milliseconds."""
+    values = column.values
+    if column.kind == "date":
+        values = values.astype("datetime64[ms]").astype(np.int64)
+    floats = values.astype(np.float64) * (1000 if column.storage == "duration" else 1) - origin
+    if origin and values.dtype.kind in "iu":
+        exact = (values.astype(np.uint64) - np.uint64(origin % 2**64)).view(np.int64)
+        floats = np.where(np.abs(floats) < 2**60, exact, floats)
+    floats[column.missing()] = np.nan
+    return floats
 
 
-def simplified(table: Any) -> Any:
-    """The table as one numeric array if it is all numbers, with a frame's times as numbers."""
-    if is_sparse(table):
-        ensure_memory(8 * table.shape[0] * table.shape[1], "the table as a dense array")
-        return table.toarray()
-    if isinstance(table, np.ndarray):
-        return table
-    frame = nw.from_native(table, eager_only=True)
-    if all(dtype.is_numeric() and not dtype.is_decimal() for dtype in frame.schema.values()):
-        return frame.to_numpy()
-    return with_milliseconds(frame).to_native()
-
-
-def is_numeric_array(table: Any) -> bool:
-    return isinstance(table, np.ndarray) and table.dtype.kind in "biuf"
-
-
-def is_nominal(column: Column) -> bool:
-    return column.kind != "number" or column.is_declared
-
-
-def learn_categories(column: Column, n_rows: int, limit: int | None = None) -> Categories:
-    """The `limit` most frequent values, in an order that the order of the rows does not change."""
-    counts = Counter(column.values.tolist())
-    by_name = sorted(counts, key=lambda value: (str(value), type(value).__name__))
-    kept = set(sorted(by_name, key=lambda value: -counts[value])[:limit])
-    missing: Categories = [None] if len(column.rows) < n_rows else []
-    return missing + [value for value in by_name if value in kept]
-
-
-def category_codes(column: Column, categories: Categories, n_rows: int) -> Indices:
-    """Each cell's position in `categories`, or ``len(categories)`` if it is not there."""
-    held_text = {type(value) for value in categories if value is not None} == {str}
-    if held_text and column.kind == "number" and len(column.values):
-        raise ValueError(f"column {column.label!r} held text in fit, but now holds numbers")
-    codes = category_positions([None], categories, len(categories)).repeat(n_rows)
-    codes[column.rows] = category_positions(column.values.tolist(), categories, len(categories))
-    return codes
-
-
-def _split(
-    table: Any, nominal: list[int] | None, hides_infinity: bool
-) -> tuple[Floats, dict[int, Column]]:
-    """A new array of the numeric columns, with NaN where missing, and the others by position."""
-    plain = simplified(table)
-    labels = column_labels(table)
-    others: dict[int, Column] = {}
-    if is_numeric_array(plain) and not nominal:
-        numbers = np.array(plain, dtype=np.float64, order="C")
-    else:
-        numeric, wanted = [], set(nominal or ())
-        for position, column in enumerate(read_columns(plain)):
-            if is_nominal(column) if nominal is None else position in wanted:
-                others[position] = column
-            elif column.kind == "number":
-                numeric.append(column)
-            else:
-                label = labels[position]
-                raise ValueError(f"column {label!r} held numbers in fit, but now holds text")
-        numbers = np.full((table.shape[0], len(numeric)), np.nan)
-        for position, column in enumerate(numeric):
-            numbers[column.rows, position] = column.values
-    if hides_infinity:
-        numbers[np.isinf(numbers)] = np.nan
-    elif (infinite := np.isinf(numbers)).any():
-        numeric_labels = [label for at, label in enumerate(labels) if at not in others]
-        raise _infinity(numeric_labels[infinite.any(axis=0).argmax()])
-    return numbers, others
-
-
-def _split_as(encoding: Encoding, table: Any) -> tuple[Floats, dict[int, Column]]:
-    return _split(table, encoding["nominal"], encoding.get("hides_infinity", False))
-
-
-def _moments(numbers: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation, or 1 for the deviation of a constant."""
-    present = ~np.isnan(numbers)
-    cells = np.where(present, numbers, 0)
+def _fit_number(position: int, column: Column, marks_missing: bool) -> Number:
+    known = column.values[~column.missing()]
+    is_large = known.dtype.kind in "iu" and np.abs(known.astype(float)).min() >= 2**53
+    origin = int(known.min()) if is_large else 0
+    cells = as_floats(column, origin)
+    cells = cells[np.isfinite(cells)] if np.isfinite(cells).any() else np.zeros(1)
     # Dividing by a power of two is exact, and keeps the squares from overflowing.
-    unit = np.ldexp(0.5, np.frexp(np.abs(cells).max(axis=0))[1])
+    unit = np.ldexp(0.5, np.frexp(np.abs(cells).max())[1])
     cells /= unit
-    counts = np.maximum(present.sum(axis=0), 1)
-    mean = cells.sum(axis=0) / counts
-    cells -= mean
-    cells *= present
-    deviation = np.sqrt(np.square(cells, out=cells).sum(axis=0) / counts)
-    return mean * unit, np.where(deviation > 1e-12, deviation * unit, 1.0)
+    mean, deviation = cells.mean(), cells.std()
+    is_spread = deviation > 1e-12
+    return Number(
+        position=position,
+        origin=origin,
+        mean=float(mean * unit),
+        scale=float(deviation * unit) if is_spread else 1.0,
+        reach=float(np.ceil(np.abs(cells - mean).max() / deviation) + 1) if is_spread else 1.0,
+        is_marked=marks_missing and bool(column.missing().any()),
+    )
+
+
+def _indicated_codes(column: Column) -> list[int]:
+    sizes = np.bincount(column.values - NEW, minlength=2)
+    frequent = np.argsort(-sizes[-NEW:], kind="stable")[:_MAX_CATEGORIES]
+    return [MISSING] * bool(sizes[MISSING - NEW]) + sorted(
+        frequent[sizes[frequent - NEW] > 0].tolist()
+    )
+
+
+def _varies(column: Column) -> bool:
+    missing = column.missing()
+    return not missing.all() and bool(missing.any() or (column.values != column.values[0]).any())
 
 
 def fit_encoding(
-    table: Any, *, standardize: bool, nominal: list[int] | None = None, hides_infinity: bool = False
-) -> tuple[Encoding, Any]:
-    """The encoding of a table that `as_table` returned, and the table encoded."""
-    n_rows, width = table.shape
+    table: Any,
+    schema: Schema,
+    columns: Sequence[Column],
+    *,
+    standardize: bool,
+    marks_missing: bool = False,
+) -> Encoding:
+    """From a table and what `fit_columns` read of it. Constant columns are dropped."""
+    encoding = Encoding(standardized=standardize, numbers=[], indicators=[], largest=None)
     if stays_sparse(table):
         largest = abs(as_csr(table)).max(axis=0).toarray().ravel()
-        mean, scale = np.zeros(width), np.where(largest > 0, largest, 1.0)
-        others: dict[int, Column] = {}
-    else:
-        numbers, others = _split(table, nominal, hides_infinity)
-        mean, scale = _moments(numbers)
-    encoding = Encoding(
-        is_sparse=stays_sparse(table),
-        standardized=standardize,
-        numeric=np.delete(np.arange(width), list(others)),
-        mean=mean,
-        scale=scale,
-        nominal=list(others),
-        categories=[learn_categories(c, n_rows, _MAX_CATEGORIES) for c in others.values()],
-        hides_infinity=hides_infinity,
-    )
-    if encoding["is_sparse"]:
-        return encoding, encode(encoding, table)
-    return encoding, _assemble(encoding, numbers, others)
+        encoding["largest"] = np.where(largest > 0, largest, 1.0)
+    for position, column in enumerate(columns):
+        if schema.fields[position].left_out or not _varies(column):
+            continue
+        if column.kind == "category":
+            encoding["indicators"].append((position, _indicated_codes(column)))
+        else:
+            encoding["numbers"].append(_fit_number(position, column, marks_missing))
+    return encoding
 
 
-def encode(encoding: Encoding, table: Any) -> Any:
+def source_columns(encoding: Encoding) -> list[int]:
+    """For each encoded column, the position of the table's column that it came from."""
+    if encoding["largest"] is not None:
+        return [*range(len(encoding["largest"]))]
+    numbers = encoding["numbers"]
+    return [
+        *(number["position"] for number in numbers),
+        *(position for position, codes in encoding["indicators"] for _ in codes),
+        *(number["position"] for number in numbers if number["is_marked"]),
+    ]
+
+
+def encode(encoding: Encoding, schema: Schema, X: Any, owner: str) -> Any:
     """The table as floats: a C-ordered array, or a CSR matrix if it was fitted on a wide one."""
-    if not encoding["is_sparse"]:
-        return _assemble(encoding, *_split_as(encoding, table))
-    matrix = as_csr(table)
-    if encoding["standardized"]:
+    if encoding["largest"] is not None:
+        return _encode_sparse(encoding, as_csr(schema.arranged(X, owner=owner)))
+    table, sources = as_table(X), source_columns(encoding)
+    columns = read_again(schema, table, sources, owner)
+    ensure_memory(16 * table.shape[0] * len(sources), "the table with its indicators")
+    # A table with no column of use gets one of zeros, since no member takes less.
+    encoded = np.zeros((max(len(sources), 1), table.shape[0]))
+    for row, cells in zip(encoded, _encoded_columns(encoding, schema, columns), strict=False):
+        row[:] = cells
+    return np.ascontiguousarray(encoded.T)
+
+
+def _encoded_columns(encoding: Encoding, schema: Schema, columns: Mapping[int, Column]) -> Any:
+    marks = []
+    for number in encoding["numbers"]:
+        mean, scale, position = number["mean"], number["scale"], number["position"]
+        cells = as_floats(columns[position], number["origin"])
+        is_infinite = np.isinf(cells)
+        cells[is_infinite] = mean + np.sign(cells[is_infinite]) * number["reach"] * scale
+        marks += [np.isnan(cells)] if number["is_marked"] else []
+        cells[np.isnan(cells)] = _typical(schema.fields[position], number)
         with np.errstate(over="ignore"):
-            matrix.data /= encoding["scale"][matrix.indices]
+            scaled = ((cells - mean) / scale).clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS)
+        yield scaled if encoding["standardized"] else cells
+    for position, indicated in encoding["indicators"]:
+        field, codes = schema.fields[position], columns[position].values
+        if field.typical is not None:
+            is_untaught = codes == NEW if MISSING in indicated else codes < 0
+            codes = np.where(is_untaught, field.categories.index(field.typical), codes)
+        yield from (codes == code for code in indicated)
+    yield from marks
+
+
+def _typical(field: Field, number: Number) -> float:
+    if field.typical is None:
+        return number["mean"]
+    cell = np.array([field.typical], "datetime64[us]" if field.kind == "date" else None)
+    kind: Any = "date" if field.kind == "date" else "number"
+    (typical,) = as_floats(Column(None, kind, cell, 1, storage=field.storage), number["origin"])
+    return float(typical) if np.isfinite(typical) else number["mean"]
+
+
+def _encode_sparse(encoding: Encoding, matrix: Any) -> Any:
+    if encoding["standardized"] and encoding["largest"] is not None:
+        with np.errstate(over="ignore"):
+            matrix.data /= encoding["largest"][matrix.indices]
         matrix.data.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS, out=matrix.data)
     if matrix.nnz < 2**31:  # scikit-learn's trees and SVMs refuse 64-bit indices
         matrix.indices = matrix.indices.astype(np.int32, copy=False)
@@ -221,98 +229,51 @@ def encode(encoding: Encoding, table: Any) -> Any:
     return matrix
 
 
-def _assemble(encoding: Encoding, numbers: Floats, others: dict[int, Column]) -> Floats:
-    np.copyto(numbers, encoding["mean"], where=np.isnan(numbers))
-    if encoding["standardized"]:
-        with np.errstate(over="ignore"):
-            numbers -= encoding["mean"]
-            numbers /= encoding["scale"]
-        numbers.clip(-_MAX_DEVIATIONS, _MAX_DEVIATIONS, out=numbers)
-    if not others:
-        return numbers
-    n_rows = len(numbers)
-    ensure_memory(9 * n_rows * len(source_columns(encoding)), "the table with its indicators")
-    indicators = [
-        category_codes(column, categories, n_rows)[:, None] == np.arange(len(categories))
-        for column, categories in zip(others.values(), encoding["categories"], strict=True)
-    ]
-    return np.hstack([numbers, *indicators])
+class TableEncoder(TransformerMixin, TableEstimator):  # type: ignore[misc]
+    """The first step of every member of the built-in pool. Saved models name this class.
 
-
-def source_columns(encoding: Encoding) -> NDArray[np.intp]:
-    """For each encoded column, the position of the table's column that it came from."""
-    sizes = [len(categories) for categories in encoding["categories"]]
-    nominal = np.repeat(np.array(encoding["nominal"], dtype=np.intp), sizes)
-    return np.concatenate([encoding["numeric"], nominal])
-
-
-def binned_columns(table: Any, n_bins: int) -> Iterator[Indices]:
-    """Each column as a few codes: its categories, or its quantile bins, or missing."""
-    n_rows = table.shape[0]
-    for column in read_columns(simplified(table)):
-        if is_nominal(column):
-            categories = learn_categories(column, n_rows, _MAX_CATEGORIES)
-            codes = category_codes(column, categories, n_rows)
-            # A value that occurs once, such as an identifier, only seems to tell the class.
-            codes[np.bincount(codes)[codes] == 1] = len(categories)
-            yield codes
-            continue
-        codes = np.full(n_rows, n_bins, dtype=np.int32)
-        if len(edges := np.unique(column.values)) > n_bins:
-            edges = np.quantile(column.values, np.arange(1, n_bins) / n_bins, method="lower")
-        codes[column.rows] = np.searchsorted(edges, column.values)
-        yield codes
-
-
-class TableEncoder(TransformerMixin, StoredEstimator):  # type: ignore[misc]
-    """The first step of every member of a built-in pool. Saved models name this class.
-
-    Numbers are standardised, with the mean for a missing one, and other columns become indicators.
-    `nominal` lists the positions of those others; by default the cells' types decide. With
-    `marks_missing`, each numeric column that lacked a cell in `fit` gets an indicator for that,
-    and infinity counts as missing.
+    Numbers and dates are standardised, and categories become indicators. A missing cell or a new
+    category counts as the typical value, and a column that lacked cells in `fit` has a mark for it.
     """
 
-    _stored_version = 2
-
-    def __init__(self, *, nominal: list[int] | None = None, marks_missing: bool = False) -> None:
-        self.nominal = nominal
-        self.marks_missing = marks_missing
+    _stored_version = 3
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_transform(X)
+        self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        table = checked_table(self, X, reset=True)
-        self.encoding_, encoded = fit_encoding(
-            table, standardize=True, nominal=self.nominal, hides_infinity=self.marks_missing
-        )
-        self._marked: list[int] = []
-        if self.marks_missing and not self.encoding_["is_sparse"]:
-            self._marked = np.flatnonzero(self._missing(table).any(axis=0)).tolist()
-        return self._with_marks(encoded, table)
+        table = as_table(X)
+        return self._fit(table, *fit_columns(table), y)
+
+    def _fit(self, table: Any, schema: Schema, columns: list[Column], y: Any) -> Any:
+        if columns:
+            target = None if y is None else np.asarray(y)
+            if target is not None and target.dtype.kind != "f":
+                target = commonest_class(target)
+            counts = np.ones(table.shape[0])
+            schema = BinnedTable(schema, columns, counts, Run(), target=target).filling_schema()
+        self.encoding_ = fit_encoding(table, schema, columns, standardize=True, marks_missing=True)
+        encoded = encode(self.encoding_, schema, table, type(self).__name__)
+        # Forests draw columns by position, so those are sorted by what they hold. Rounding hides
+        # the last bits, which depend on the linear algebra library.
+        keys = (np.random.default_rng(0).random(table.shape[0]) @ encoded).round(6)
+        self._order: Any = np.argsort(keys, kind="stable")
+        self._set_schema(schema)
+        return encoded[:, self._order]
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        table = checked_table(self, X, reset=False)
-        return self._with_marks(encode(self.encoding_, table), table)
-
-    def _missing(self, table: Any) -> NDArray[np.bool_]:
-        return np.isnan(_split_as(self.encoding_, table)[0])
-
-    def _with_marks(self, encoded: Any, table: Any) -> Any:
-        if not self._marked:
-            return encoded
-        return np.hstack([encoded, self._missing(table)[:, self._marked]])
+        encoded = encode(self.encoding_, self._schema, X, "RMCSClassifier")
+        return encoded if self._order is None else encoded[:, self._order]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
-        # Stored form 1 marked nothing.
-        self.__dict__.setdefault("marks_missing", False)
-        self.__dict__.setdefault("_marked", [])
+        if "encoding_" in state and "_order" not in state:
+            self._schema, self.encoding_ = encoding_v1(state, state["encoding_"])
+            self._order = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.input_tags.string = True
         return tags

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.special import xlogy
 
+from fcars._native.running import Run
 from fcars._native.sets import Indices
-from fcars.learn.rmcs._encoding import Floats, as_csr, binned_columns, stays_sparse
-from fcars.tables.columns import column_labels
+from fcars.learn.rmcs._encoding import Floats, as_csr, stays_sparse
+from fcars.learn.rmcs._space import Columns
+from fcars.tables.bins import BinnedTable
+from fcars.tables.conditions import Condition, meets
 
 _N_BINS = 8
 
 
-def resolve_weights(wanted: Any, table: Any, labels: Indices) -> Floats | None:
+def resolve_weights(wanted: Any, columns: Columns, labels: Indices) -> Floats | None:
     """The `feature_weights` parameter as one number for each column, or None for equal weights."""
     if wanted is None:
         return None
@@ -26,9 +29,9 @@ def resolve_weights(wanted: Any, table: Any, labels: Indices) -> Floats | None:
                 "feature_weights must be None, 'information_gain', a list of numbers or a mapping "
                 f"from column to number, not {wanted!r}"
             )
-        gains = _information_gains(table, labels)
+        gains = _information_gains(columns, labels)
         return gains / gains.mean() if gains.any() else np.ones(len(gains))
-    names = column_labels(table)
+    names = [field.label for field in columns.schema.fields]
     if nw.dependencies.is_pandas_series(wanted):
         wanted = wanted.to_dict()
     if isinstance(wanted, Mapping):
@@ -45,18 +48,36 @@ def resolve_weights(wanted: Any, table: Any, labels: Indices) -> Floats | None:
     return weights
 
 
-def _information_gains(table: Any, labels: Indices) -> Floats:
+def _information_gains(columns: Columns, labels: Indices) -> Floats:
     class_sizes = np.bincount(labels)
     n_classes = len(class_sizes)
-    if stays_sparse(table):
+    if stays_sparse(columns.table):
         # All that a wide sparse column is asked is whether it is zero.
-        nonzero = (as_csr(table) != 0).T @ np.eye(n_classes)[labels]
+        nonzero = (as_csr(columns.table) != 0).T @ np.eye(n_classes)[labels]
         return _gain(np.stack([nonzero, class_sizes - nonzero], axis=1))
     counts = (
         np.bincount(codes * n_classes + labels, minlength=(codes.max() + 1) * n_classes)
-        for codes in binned_columns(table, _N_BINS)
+        for codes in _coded(columns, len(labels))
     )
     return np.concatenate([_gain(cells.reshape(1, -1, n_classes)) for cells in counts])
+
+
+def _coded(columns: Columns, n_rows: int) -> Iterator[Any]:
+    """Each column as a few codes: its categories or its quantile bins, and one for missing."""
+    bins = BinnedTable(columns.schema, columns.read, np.ones(n_rows), Run())
+    for position, (field, column) in enumerate(
+        zip(columns.schema.fields, columns.read, strict=True)
+    ):
+        codes = np.zeros(n_rows, np.intp)
+        if field.kind == "category":
+            codes += column.values - column.values.min()
+            # A value that occurs once only seems to tell the class.
+            codes[np.bincount(codes)[codes] == 1] = codes.max() + 1
+        elif not field.left_out:
+            for threshold in bins.thresholds(position, _N_BINS):
+                codes += meets(Condition(position, ">=", (threshold,)), field, column)
+            codes[column.missing()] = _N_BINS
+        yield codes
 
 
 def _gain(counts: Any) -> Floats:

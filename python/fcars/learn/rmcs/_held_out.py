@@ -17,7 +17,8 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from fcars._core.runtime import ensure_memory
 from fcars._native.sets import Indices
-from fcars.learn._weights import read_weights
+from fcars.learn._weights import Weights
+from fcars.learn.rmcs import _strong_pool
 from fcars.learn.rmcs._encoding import Floats, TableEncoder
 from fcars.learn.rmcs._members import (
     blaming,
@@ -27,7 +28,6 @@ from fcars.learn.rmcs._members import (
     votes_of,
     weight_params,
 )
-from fcars.learn.rmcs._pools import BuiltIn, settings_for
 
 Rows: TypeAlias = NDArray[np.intp]
 Outputs: TypeAlias = tuple[Indices, Floats | None]
@@ -38,10 +38,26 @@ class Training(NamedTuple):
     y: NDArray[Any]
     classes: NDArray[Any]
     labels: Indices
+    #: As the user gave them, which is how members of their own get them.
     sample_weight: Floats | None
+    weights: Weights
     #: The rows whose weight is not zero. The others take no part.
     rows: Rows
     wants_logits: bool
+
+
+class Fold(NamedTuple):
+    train: Rows
+    test: Rows
+    #: The share of each training row's weight that is not held out.
+    shares: Floats | float = 1.0
+
+
+class Encoded(NamedTuple):
+    """The built-in pool's fitted encoder, and what it makes of the rows that take part."""
+
+    encoder: TableEncoder
+    rows: Any
 
 
 class HeldOut(NamedTuple):
@@ -58,7 +74,7 @@ def take_rows(X: Any, rows: Rows, n_rows: int) -> Any:
     return X if len(rows) == n_rows else _safe_indexing(X, rows)
 
 
-def make_folds(cv: Any, data: Training, groups: Any, seed: int) -> list[tuple[Rows, Rows]]:
+def make_folds(cv: Any, data: Training, groups: Any, seed: int) -> list[Fold]:
     """The training and held-out rows of each fold, which all members share."""
     if isinstance(cv, Integral):
         splits = _stratified(int(cv), data, groups, seed)
@@ -75,9 +91,24 @@ def make_folds(cv: Any, data: Training, groups: Any, seed: int) -> list[tuple[Ro
             raise ValueError(f"split {number} of cv trains on rows that it also holds out")
         train, test = train[takes_part[train]], test[takes_part[test]]
         if len(train) and len(test):
-            folds.append((train, test))
+            folds.append(Fold(train, test))
     if not folds:
         raise ValueError("cv gave no split with both rows to train on and rows to hold out")
+    return folds
+
+
+def deal_counts(n_folds: int, data: Training, seed: int) -> list[Fold]:
+    """Folds for a table of counts, in which the cases that one row stands for go to all folds."""
+    rows = np.random.default_rng(seed).permutation(data.rows)
+    rows = rows[np.argsort(data.labels[rows], kind="stable")]
+    counts = np.ceil(data.weights.counts[rows])
+    ends, folds = np.cumsum(counts), []
+    for fold in range(n_folds):
+        held = np.zeros(len(data.y))
+        held[rows] = ((ends + fold) // n_folds - (ends - counts + fold) // n_folds) / counts
+        train = data.rows[held[data.rows] < 1]
+        if len(train) and held.any():
+            folds.append(Fold(train, np.flatnonzero(held), 1 - held[train]))
     return folds
 
 
@@ -122,8 +153,8 @@ def _hold_out(
         return _outputs(fit_member(member, *training), X, classes, wants_logits)
 
 
-def _run(pool: BuiltIn | None, task: Callable[..., Any], *arguments: Any) -> Any:
-    with settings_for(pool):
+def _run(is_built_in: bool, task: Callable[..., Any], *arguments: Any) -> Any:
+    with _strong_pool.settings(is_built_in):
         return task(*arguments)
 
 
@@ -138,9 +169,9 @@ def _rows_of(params: dict[str, Any], rows: Rows, n_rows: int) -> dict[str, Any]:
 
 
 def cross_fit(
-    pool: dict[str, Any] | BuiltIn,
+    pool: dict[str, Any] | Encoded,
     data: Training,
-    folds: list[tuple[Rows, Rows]],
+    folds: list[Fold],
     seed: int,
     n_jobs: int | None,
     routed: dict[str, dict[str, Any]] | None,
@@ -149,57 +180,53 @@ def cross_fit(
 
     `routed` holds each member's arguments for `fit`, if metadata routing decides them.
     """
-    is_own = isinstance(pool, dict)
-    names, raw = (list(pool), list(pool)) if isinstance(pool, dict) else (pool.names, pool.raw)
-    _ensure_room(sum(len(test) for _, test in folds), len(names), data)
-    marks_missing = isinstance(pool, BuiltIn) and pool.marks_missing
-    final_encoder = TableEncoder(marks_missing=marks_missing)
-    if isinstance(pool, BuiltIn) and pool.scales_weights and data.sample_weight is not None:
-        data = data._replace(sample_weight=read_weights(data.sample_weight, len(data.y)).values)
+    is_built_in, n_rows = isinstance(pool, Encoded), len(data.y)
+    names = _strong_pool.NAMES if isinstance(pool, Encoded) else list(pool)
+    raw = _strong_pool.RAW if is_built_in else names
+    _ensure_room(sum(len(fold.test) for fold in folds), len(names), data)
+    # Penalties are measured against numbers of rows, so the built-in pool gets weights as those.
+    weights = data.sample_weight
+    weights = data.weights.values if is_built_in and weights is not None else weights
+    is_counted = np.array_equal(*data.weights)
 
-    def task(function: Callable[..., Any], *arguments: Any) -> Any:
-        return delayed(_run)(None if is_own else pool, function, *arguments)
+    def forms(rows: Rows) -> tuple[Any, Any]:
+        """Some rows as they were given, and encoded."""
+        is_all = np.array_equal(rows, np.arange(n_rows))
+        given = data.X if is_all else _safe_indexing(data.X, rows)
+        return given, None if isinstance(pool, dict) else pool.rows[data.rows.searchsorted(rows)]
 
-    def prepare(X: Any, rows: Rows, encoder: TableEncoder) -> Iterator[tuple[str, Any, Any]]:
-        y = data.y[rows]
+    def prepare(rows: Rows, shares: Floats | float) -> Iterator[tuple[str, Any, Any]]:
+        (X, encoded), y = forms(rows), data.y[rows]
         if isinstance(pool, dict):
-            encoded, members = None, list(pool.values())
+            members = list(pool.values())
         else:
-            encoded = encoder.fit_transform(X)
-            members = pool.make(encoded, y, len(data.rows), seed)
-        weights = None if data.sample_weight is None else data.sample_weight[rows]
+            kind: Any = "counts" if is_counted else "relative"
+            members = _strong_pool.strong_members(encoded, y, kind, seed)
         for name, member in zip(names, members, strict=True):
             if np.ptp(data.labels[rows]) == 0:  # most classifiers refuse a single class
                 yield name, DummyClassifier(), (X, y, {})
                 continue
             if routed is None:
-                params = weight_params(member, weights)
+                params = weight_params(member, None if weights is None else weights[rows] * shares)
             else:
-                params = _rows_of(routed[name], rows, len(data.y))
+                params = _rows_of(routed[name], rows, n_rows)
             yield name, member, (X if name in raw else encoded, y, params)
 
-    wanted = data.classes, data.wants_logits
-
     def tasks() -> Iterator[Any]:
-        for each in prepare(take_rows(data.X, data.rows, len(data.y)), data.rows, final_encoder):
-            yield task(_refit, *each)
-        for train, test in folds:
-            # A column's type is read from all rows: one fold may miss its only text.
-            nominal = None if is_own else final_encoder.encoding_["nominal"]
-            encoder = TableEncoder(nominal=nominal, marks_missing=marks_missing)
-            prepared = list(prepare(_safe_indexing(data.X, train), train, encoder))
-            X = _safe_indexing(data.X, test)
-            encoded = None if is_own else encoder.transform(X)
-            for name, member, training in prepared:
-                asked = X if name in raw else encoded
-                yield task(_hold_out, name, member, training, asked, *wanted)
+        for each in prepare(data.rows, 1.0):
+            yield delayed(_run)(is_built_in, _refit, *each)
+        for train, test, shares in folds:
+            X, encoded = forms(test)
+            for name, member, training in prepare(train, shares):
+                asked = X if name in raw else encoded, data.classes, data.wants_logits
+                yield delayed(_run)(is_built_in, _hold_out, name, member, training, *asked)
 
     results = Parallel(n_jobs=n_jobs)(tasks())
-    members = {
-        name: last if name in raw else Pipeline([("encode", final_encoder), ("classify", last)])
-        for name, last in zip(names, results, strict=False)
-    }
-    return members, _gather([test for _, test in folds], results[len(names) :], len(data.classes))
+    members = dict(zip(names, results, strict=False))
+    if isinstance(pool, Encoded):
+        for name in members.keys() - raw:
+            members[name] = Pipeline([("encode", pool.encoder), ("classify", members[name])])
+    return members, _gather([fold.test for fold in folds], results[len(names) :], len(data.classes))
 
 
 def ask_prefit(pool: dict[str, Any], data: Training) -> HeldOut:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,22 +12,21 @@ from fcars._core import rmcs as core
 from fcars._native.running import Run
 from fcars._native.sets import Indices, as_sets
 from fcars.learn.rmcs._encoding import (
-    Categories,
     Encoding,
     Floats,
     as_csr,
-    category_codes,
+    as_floats,
     encode,
     fit_encoding,
-    is_numeric_array,
-    learn_categories,
-    read_columns,
-    simplified,
+    read_again,
     source_columns,
     stays_sparse,
 )
+from fcars.tables.columns import NEW, Column, as_table
 from fcars.tables.containers import is_sparse
+from fcars.tables.schema import Schema
 
+_OWNER = "RMCSClassifier"
 # The order of each Minkowski metric. Hamming's is the limit at 0.
 _ORDERS = {"hamming": 0, "manhattan": 1, "chebyshev": np.inf}
 METRICS = ("auto", "mixed", "outputs", "euclidean", "minkowski", *_ORDERS)
@@ -47,8 +46,8 @@ class Space(TypedDict):
     uses_columns: bool
     #: How the columns become numbers under a Minkowski metric.
     encoding: Encoding | None
-    #: Each column's values under the Hamming metric, or None if all cells are 0 or 1.
-    categories: list[Categories] | None
+    #: Under the Hamming metric, the columns in use, each with its different numbers if it has any.
+    values: dict[int, Floats | None] | None
     #: For each of a point's columns, its factor (Minkowski) or its weight (Hamming).
     weights: Floats | None
     #: The matrices that project the columns and the outputs, if both are used.
@@ -57,42 +56,55 @@ class Space(TypedDict):
     points: Any
 
 
+class Columns(NamedTuple):
+    """The training rows, and what `fit_columns` read of them."""
+
+    table: Any
+    schema: Schema
+    read: list[Column]
+
+
 def fit_space(
     metric: str,
     p: float,
-    table: Any,
+    columns: Columns | None,
+    objects: Any,
     weights: Floats | None,
     outputs: Any,
-    *,
-    hides_infinity: bool = False,
 ) -> Space:
-    """The space of the objects in `table`, which is None to use their `outputs` alone."""
+    """The space of the rows `objects`. Without `columns` they are placed by `outputs` alone."""
     order = float(p if metric == "minkowski" else _ORDERS.get(metric, 2))
     space = Space(
         order=order,
-        uses_columns=table is not None,
+        uses_columns=columns is not None,
         encoding=None,
-        categories=None,
+        values=None,
         weights=weights,
         projections=None,
         points=outputs,
     )
-    if table is None:
+    if columns is None:
         return space
-    if metric == "hamming":
-        space["points"] = as_csr(table) if stays_sparse(table) else _fit_codes(space, table)
-        return space
-    encoding, columns = fit_encoding(
-        table, standardize=metric in ("auto", "mixed"), hides_infinity=hides_infinity
-    )
-    space["encoding"] = encoding
-    if weights is not None:
-        factors = np.where(weights > 0, weights ** (1 / order), 0)
-        space["weights"] = factors[source_columns(encoding)]
-    columns = _weighted(space, columns)
-    if outputs is not None:
-        space["projections"] = [_projection(columns), _projection(outputs)]
-    space["points"] = _joined(space, columns, outputs)
+    table, schema, read = columns
+    if metric == "hamming" and stays_sparse(table):
+        space["points"] = as_csr(objects)
+    elif metric == "hamming":
+        space["values"] = values = {
+            position: None if column.kind == "category" else _different_numbers(column)
+            for position, column in enumerate(read)
+            if not schema.fields[position].left_out
+        }
+        space["weights"] = None if weights is None or not values else weights[[*values]]
+        space["points"] = _codes(values, schema, objects)
+    else:
+        encoding = fit_encoding(table, schema, read, standardize=metric in ("auto", "mixed"))
+        space["encoding"], sources = encoding, source_columns(encoding)
+        if weights is not None:
+            space["weights"] = np.where(weights > 0, weights ** (1 / order), 0)[sources or [0]]
+        numbers = _weighted(space, encode(encoding, schema, objects, _OWNER))
+        if outputs is not None:
+            space["projections"] = [_projection(numbers), _projection(outputs)]
+        space["points"] = _joined(space, numbers, outputs)
     return space
 
 
@@ -136,32 +148,34 @@ def _joined(space: Space, columns: Any, outputs: Any) -> Any:
     return np.rint(points, out=points)
 
 
-def _fit_codes(space: Space, table: Any) -> Indices:
-    plain = simplified(table)
-    if not (is_numeric_array(plain) and ((plain == 0) | (plain == 1)).all()):
-        space["categories"] = [learn_categories(c, table.shape[0]) for c in read_columns(plain)]
-    return _codes(space, plain)
+def _different_numbers(column: Column) -> Floats:
+    return np.unique(as_floats(column)[~column.missing()])
 
 
-def _codes(space: Space, plain: Any) -> Indices:
-    all_categories = space["categories"]
-    if all_categories is None:
-        if is_numeric_array(plain):
-            codes: Indices = (plain != 0).astype(np.int32, order="C")
-            codes += codes & (plain != 1)
-            return codes
-        all_categories = [[0, 1]] * plain.shape[1]
-    columns = zip(read_columns(plain), all_categories, strict=True)
-    return np.column_stack([category_codes(c, values, plain.shape[0]) for c, values in columns])
+def _codes(values: dict[int, Floats | None], schema: Schema, table: Any) -> Indices:
+    """Each cell's place among its column's values, which a missing and a new one follow."""
+    columns = read_again(schema, table, [*values], _OWNER)
+    codes = np.zeros((table.shape[0], max(len(values), 1)), np.int32)
+    for row, (position, known) in zip(codes.T, values.items(), strict=False):
+        column = columns[position]
+        places, n_known = column.values, len(column.categories)
+        if known is not None:
+            cells, n_known = as_floats(column), len(known)
+            places = np.where(np.isin(cells, known), np.searchsorted(known, cells), NEW)
+        row[:] = np.where(column.missing(), n_known, np.where(places == NEW, n_known + 1, places))
+    return codes
 
 
-def locate(space: Space, table: Any, outputs: Any) -> Any:
+def locate(space: Space, schema: Schema, table: Any, outputs: Any) -> Any:
     """The points of new rows."""
     if not space["uses_columns"]:
         return outputs
     if space["encoding"] is not None:
-        return _joined(space, _weighted(space, encode(space["encoding"], table)), outputs)
-    return as_csr(table) if is_sparse(space["points"]) else _codes(space, simplified(table))
+        numbers = encode(space["encoding"], schema, table, _OWNER)
+        return _joined(space, _weighted(space, numbers), outputs)
+    if space["values"] is None:
+        return as_csr(schema.arranged(table, owner=_OWNER))
+    return _codes(space["values"], schema, as_table(table))
 
 
 def nearest(space: Space, queries: Any, k: int, run: Run) -> Indices:

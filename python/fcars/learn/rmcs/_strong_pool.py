@@ -1,18 +1,24 @@
-"""The members that `estimators="strong"` stands for. Each takes time linear in the rows."""
+"""The built-in pool, which is the default. Each member takes time linear in the rows."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.kernel_approximation import Nystroem
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from threadpoolctl import ThreadpoolController
 
+from fcars.learn._weights import WeightKind
+from fcars.learn.factors._logistic import logistic
 from fcars.learn.rmcs._encoding import Floats
 from fcars.learn.rules import RuleClassifier
 from fcars.tables.containers import is_sparse
@@ -28,8 +34,31 @@ _N_LANDMARKS = 200
 _MAX_DENSE_COLUMNS = 256
 
 
-def strong_members(encoded: Any, y: NDArray[Any], seed: int) -> list[Any]:
-    """Unfitted members, in the order of `NAMES`, for one fold that `TableEncoder` has encoded."""
+def is_built_in(estimators: Any) -> bool:
+    return estimators is None or (isinstance(estimators, str) and estimators == "strong")
+
+
+@contextmanager
+def settings(is_built_in: bool) -> Iterator[None]:
+    """What the built-in members run under. The user's own run under the user's settings."""
+    if not is_built_in:
+        yield
+        return
+    # Boosting's own threads would ignore n_jobs, crawl on a busy machine, and hang after a fork.
+    with (
+        _openmp().limit(limits=1),
+        config_context(enable_metadata_routing=False, transform_output="default"),
+    ):
+        yield
+
+
+@cache
+def _openmp() -> Any:
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def strong_members(encoded: Any, y: NDArray[Any], kind: WeightKind, seed: int) -> list[Any]:
+    """Unfitted members, in the order of `NAMES`, for rows that `TableEncoder` has encoded."""
     n_rows = len(y)
     forest = RandomForestClassifier(
         _N_TREES,
@@ -50,22 +79,14 @@ def strong_members(encoded: Any, y: NDArray[Any], seed: int) -> list[Any]:
     )
     if is_sparse(encoded):
         boosting = make_pipeline(_dense_columns(encoded, y), boosting)
-    logistic = LogisticRegression(max_iter=1000)
     return [
-        logistic,
+        logistic(penalty=1),
         _additive(encoded),
         _kernel(encoded, seed),
         forest,
         boosting,
-        RuleClassifier(),
+        RuleClassifier(weight_kind=kind),
     ]
-
-
-def _logistic(penalty: float) -> Any:
-    model = LogisticRegression(max_iter=1000)
-    # scikit-learn 1.10 replaces C by its inverse, alpha.
-    setting = {"alpha": penalty} if "alpha" in model.get_params() else {"C": 1 / penalty}
-    return model.set_params(**setting)
 
 
 def squashed(columns: Any) -> Any:
@@ -86,7 +107,7 @@ def _additive(encoded: Any) -> Any:
     columns: Floats = np.empty((0, 0)) if is_sparse(encoded) else encoded.T
     curved = [place for place, column in enumerate(columns) if len(np.unique(column)) > 4]
     basis = FunctionTransformer(with_steps, kw_args={"curved": curved})
-    return make_pipeline(basis, _logistic(penalty=5))
+    return make_pipeline(basis, logistic(penalty=5))
 
 
 def _kernel(encoded: Any, seed: int) -> Any:
@@ -95,8 +116,7 @@ def _kernel(encoded: Any, seed: int) -> Any:
     landmarks = Nystroem(
         gamma=0.5 / spread, n_components=min(_N_LANDMARKS, encoded.shape[0]), random_state=seed
     )
-    logistic = _logistic(penalty=0.2)
-    return make_pipeline(FunctionTransformer(squashed), landmarks, logistic)
+    return make_pipeline(FunctionTransformer(squashed), landmarks, logistic(penalty=0.2))
 
 
 def _variances(columns: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import Any, Self
@@ -20,12 +20,13 @@ from fcars._native.arguments import whole_number
 from fcars._native.running import Run
 from fcars.learn._stored import TableEstimator
 from fcars.learn._text import distinct_names
-from fcars.learn._upgrades import schema_v1
+from fcars.learn._upgrades import columns_v1
 from fcars.learn.scaling import _scales
 from fcars.tables import conditions
 from fcars.tables.bins import BinnedTable
 from fcars.tables.columns import as_table, column_labels, read_columns
 from fcars.tables.conditions import Condition
+from fcars.tables.fields import MIN_ROWS
 from fcars.tables.schema import Schema, column_position, fit_schema
 
 
@@ -89,7 +90,11 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
         return self._fit(X)
 
     def _fit(self, X: Any, counts: Any = None, *, target: Any = None) -> Self:
-        """With a `target`, a missing cell or a new category will count as the typical value."""
+        """With a `target`, the attributes are for a classifier.
+
+        A missing cell or a new category then counts as the typical value, a Boolean column has
+        ``not x`` too, and a column with enough missing cells has ``x is missing``.
+        """
         n_bins = whole_number(self.n_bins, "n_bins", least=2)
         table = as_table(X)
         scales = self._scales_by_position(column_labels(table))
@@ -124,11 +129,14 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
                 return _scales.listed_thresholds(field, scale.values)
             return bins.thresholds(place, n_bins)
 
-        self._conditions: list[Condition] = [
-            condition
-            for place, scale in sorted(scales.items())
-            for condition in _scales.attributes(scale, place, values(place, scale))
-        ]
+        self._conditions: list[Condition] = []
+        for place, scale in sorted(scales.items()):
+            self._conditions += _scales.attributes(scale, place, values(place, scale))
+            if target is not None and (column := columns[place]).rows is None:
+                if scale.kind == "boolean":
+                    self._conditions.append(Condition(place, "false"))
+                if MIN_ROWS <= counts[column.missing()].sum() <= counts.sum() - MIN_ROWS:
+                    self._conditions.append(Condition(place, "missing"))
         self._set_schema(schema if target is None else bins.filling_schema())
         return self
 
@@ -159,6 +167,17 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
 
     def _n_attributes(self) -> int:
         return len(self._conditions)
+
+    def _n_thresholds(self) -> int:
+        return sum(condition.relation in (">=", "<") for condition in self._conditions)
+
+    def _only(self, attributes: Iterable[int]) -> Self:
+        """A scaler that gives some of the attributes, and so reads only their columns."""
+        narrower = type(self)()
+        narrower.__dict__.update(
+            self.__dict__, _conditions=[self._conditions[at] for at in attributes]
+        )
+        return narrower
 
     def _stricter_attributes(self) -> NDArray[np.intp]:
         """For each attribute, the next threshold of its column that implies it, or else -1."""
@@ -254,10 +273,7 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
 
     def _upgrade(self, scales: list[dict[str, Any]]) -> None:
         """Stored form 1 had a dictionary for each column."""
-        labels = getattr(self, "feature_names_in_", None)
-        schema = schema_v1(
-            range(len(scales)) if labels is None else labels, has_labels=labels is not None
-        )
+        schema = columns_v1(vars(self))
         fields = []
         self._conditions = []
         for place, (field, old) in enumerate(zip(schema.fields, scales, strict=True)):

@@ -4,7 +4,6 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn import config_context
-from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -155,9 +154,8 @@ def test_bad_arguments_are_named(options, y, message):
         FactorTransformer(**options).fit(ANIMALS, y)
 
 
-def test_a_failed_refit_leaves_no_half_model():
+def test_a_failed_refit_leaves_the_old_model_whole():
     fitted = FactorTransformer("entropy").fit(ANIMALS, MAMMAL)
     with pytest.raises(ValueError, match="coverage"):
         fitted.set_params(coverage=2).fit(ANIMALS.iloc[:, :2], MAMMAL)
-    with pytest.raises(NotFittedError):
-        fitted.transform(ANIMALS.iloc[:, :2])
+    assert np.array_equal(fitted.transform(ANIMALS), fitted.factorization_.A)

@@ -113,11 +113,9 @@ def test_residual_finds_planted_conjunctions_and_then_stops():
     assert intents(table, labels, "residual") == [[3, 7], [10, 20, 30]]
 
 
-def test_residual_takes_at_most_half_the_attributes_unless_told():
-    table, _ = labelled(0, 3000, 11)
-    labels = table.sum(axis=1) > 5
-    assert len(intents(table, labels, "residual")) == 5
-    assert len(intents(table, labels, "residual", max_factors=9)) == 9
+def test_residual_finds_little_in_a_wide_table_of_noise():
+    table, labels = random_table(0, 4000, 300, 0.5), np.random.default_rng(1).integers(2, size=4000)
+    assert len(intents(table, labels, "residual")) < 60
 
 
 @pytest.mark.parametrize("criterion", SUPERVISED)

@@ -64,3 +64,21 @@ def test_other_stored_forms_are_refused(estimator, version, message):
     state = estimator.__getstate__() | {"_fcars_stored_version": version}
     with pytest.raises(ValueError, match=message):
         type(estimator)().__setstate__(state)
+
+
+def test_the_training_rows_are_not_saved():
+    rows = np.random.default_rng(0).random((20_000, 8)) < 0.5
+    fitted = FactorTransformer("residual").fit(rows, rows[:, 0] & rows[:, 1])
+    saved = pickle.dumps(fitted)
+    assert len(saved) < 5000
+    assert fitted.factorization_.A.shape == (20_000, 1)
+    with pytest.raises(AttributeError, match="not saved"):
+        _ = pickle.loads(saved).factorization_
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_stored_form_2_of_the_classifier_opens():
+    # It holds form 3 of the transformer. Its classifier is a GaussianNB, as in form 1.
+    model = pickle.loads((FIXTURES / "factor-classifier-v2.pickle").read_bytes())
+    assert model.predict(X.iloc[:, ::-1]).tolist() == y
+    assert model.to_frame()["support"].tolist() == [30, *model.transformer_.supports_]

@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_predict
 
 from fcars import FactorClassifier, FactorTransformer
@@ -47,12 +46,12 @@ def test_joblib_workers_give_the_same_predictions():
     assert np.array_equal(*results)
 
 
-def test_ctrl_c_leaves_no_half_model():
+def test_ctrl_c_leaves_the_old_model_whole():
     model = FactorClassifier().fit(X, y)
+    before = model.predict_proba(X)
     table, labels = random_table(0, 20_000, 400, 0.5), np.arange(20_000) % 40
     assert_interruptible(lambda: model.fit(table, labels))
-    with pytest.raises(NotFittedError):
-        model.predict(X)
+    assert np.array_equal(model.predict_proba(X), before)
 
 
 def test_too_many_classes_for_the_memory_are_refused(monkeypatch):
@@ -68,9 +67,8 @@ def test_an_output_beyond_the_memory_is_refused(monkeypatch):
         fitted.transform(np.tile(X, (12, 1)))
 
 
-@pytest.mark.parametrize("part", ["scaler_", "factorization_"])
-def test_a_model_whose_parts_do_not_match_is_refused(part):
-    damaged = FactorTransformer(max_factors=3).fit(X)
-    setattr(damaged, part, getattr(FactorTransformer(max_factors=3).fit(X > 0), part))
-    with pytest.raises(ValueError, match="attribute"):
+def test_a_model_whose_parts_do_not_match_is_refused():
+    damaged = FactorTransformer(mode="add").fit(X[:200])
+    damaged.scaler_ = FactorTransformer().fit(X > 0).scaler_
+    with pytest.raises(ValueError, match="out of range"):
         damaged.transform(X)

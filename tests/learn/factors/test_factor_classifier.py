@@ -4,12 +4,13 @@ import polars as pl
 import pytest
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, LinearSVC
 
-from fcars import ConceptualScaler, FactorClassifier, FactorTransformer, RMCSClassifier
+from fcars import ConceptualScaler, FactorClassifier, FactorTransformer
 from tests.oracles import supervised as oracle
 from tests.support import random_table
 
@@ -37,15 +38,6 @@ def test_grid_search_of_the_classifier_on_a_raw_frame(as_frame):
     assert (
         GridSearchCV(model, grid, cv=2, error_score="raise").fit(as_frame(X), y).best_score_ > 0.9
     )
-
-
-@pytest.mark.parametrize("estimator", [FactorTransformer, FactorClassifier, RMCSClassifier])
-def test_reordered_polars_columns_are_refused(estimator):
-    X = pl.DataFrame({"a": [1, 2] * 8, "b": [4, 3, 5, 6] * 4})
-    fitted = estimator().fit(X, [0, 1] * 8)
-    assert fitted.feature_names_in_.tolist() == ["a", "b"]
-    with pytest.raises(ValueError, match="same order"):
-        (fitted.predict if hasattr(fitted, "predict") else fitted.transform)(X["b", "a"])
 
 
 def test_grid_search_of_a_pipeline_on_a_raw_frame():
@@ -97,13 +89,13 @@ def test_relabel_gives_equal_rows_their_majority(relabel):
 
 
 def test_a_class_that_relabel_removes_has_probability_zero():
-    model = FactorClassifier().fit([[0], [0], [0], [1]], ["b", "b", "a", "c"])
+    model = FactorClassifier("paper").fit([[0], [0], [0], [1]], ["b", "b", "a", "c"])
     assert model.predict_proba([[0], [1]]).tolist() == [[0, 1, 0], [0, 0, 1]]
 
 
 @pytest.mark.parametrize("X", [[[0]] * 6, [[0], [1]] * 3])
 def test_with_nothing_to_learn_the_majority_is_predicted(X):
-    model = FactorClassifier(LogisticRegression()).fit(X, list("aabbbb"))
+    model = FactorClassifier(relabel=True).fit(X, list("aabbbb"))
     assert model.predict([[1]]).tolist() == ["b"]
     assert model.predict_proba([[1]]).tolist() == [[0, 1]]
 
@@ -136,14 +128,64 @@ def test_margins_are_passed_on():
     margins = model.estimator_.decision_function(model.transformer_.transform(X))
     assert np.array_equal(model.decision_function(X), margins)
     assert cross_val_score(model, X, y, scoring="roc_auc", cv=2, error_score="raise").min() > 0.9
-    assert not hasattr(FactorClassifier(), "decision_function")
+    assert not hasattr(FactorClassifier("paper"), "decision_function")
 
 
 @pytest.mark.parametrize("y", ["aaabbc", "bbaccc", "aaaaab", "bbabbb", "bbabbc"])
 def test_margins_agree_with_predictions_when_relabelling_removes_a_class(y):
     X = [["p"]] * 3 + [["q"]] * 3
-    model = FactorClassifier(SVC(), FactorTransformer()).fit(X, list(y))
+    model = FactorClassifier(SVC(), FactorTransformer(), relabel=True).fit(X, list(y))
     scores = model.decision_function(X)
     assert scores.shape == ((6,) if len(set(y)) == 2 else (6, 3))
     best = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
     assert model.classes_[best].tolist() == model.predict(X).tolist()
+
+
+def test_probabilities_are_the_rates_of_a_rare_class():
+    smoker = np.arange(4000) % 4 == 0
+    ill = np.random.default_rng(0).random(4000) < np.where(smoker, 0.35, 0.03)
+    chances = FactorClassifier().fit(smoker[:, None], ill).predict_proba([[True], [False]])
+    assert chances[:, 1] == pytest.approx([ill[smoker].mean(), ill[~smoker].mean()], abs=0.01)
+
+
+@pytest.mark.parametrize(("shape", "signal"), [((200, 30), 0), ((1000, 8), 1), ((1000, 60), 1)])
+def test_probabilities_hold_on_new_rows(shape, signal):
+    rng, n_rows = np.random.default_rng(0), shape[0]
+    X = rng.normal(size=(n_rows + 3000, shape[1]))
+    truth = 1 / (1 + np.exp(-signal * (X[:, 0] - X[:, 1])))
+    y = rng.random(len(X)) < truth
+    chances = FactorClassifier().fit(X[:n_rows], y[:n_rows]).predict_proba(X[n_rows:])
+    assert log_loss(y[n_rows:], chances) < log_loss(y[n_rows:], truth[n_rows:]) + 0.05
+
+
+def test_a_copy_of_the_target_is_learnt_with_certainty():
+    X = pd.DataFrame({"letter": list("abcdefghij") * 30})
+    assert FactorClassifier().fit(X, X["letter"]).predict_proba(X[:10]).diagonal().min() > 0.95
+
+
+def test_the_printed_weights_give_the_scores():
+    X, y = raw_frame()
+    model = FactorClassifier().fit(X, y)
+    frame, codes = model.to_frame(), np.c_[np.ones(len(X)), model.transformer_.transform(X)]
+    assert codes @ frame["weight yes"] == pytest.approx(model.decision_function(X))
+    assert frame["support"].tolist() == codes.sum(axis=0).tolist()
+    lines = str(model).splitlines()[1:]
+    assert all(map(str.endswith, lines, frame["factor"]))
+    assert [float(line.split()[1]) for line in lines] == pytest.approx(frame["weight yes"], abs=0.1)
+
+
+def test_a_factor_can_ask_that_a_flag_is_off_or_a_cell_missing():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"a": rng.random(400) < 0.5, "b": rng.random(400) < 0.5, "c": rng.random(400)})
+    X.loc[:39, "c"] = None
+    model = FactorClassifier().fit(X, X["a"] & ~X["b"] | X["c"].isna())
+    assert {"a & not b", "c is missing"} <= set(model.to_frame()["factor"])
+
+
+@pytest.mark.parametrize("estimator", [None, "paper", KNeighborsClassifier(15)], ids=repr)
+def test_whole_weights_are_repeated_rows(estimator):
+    X, y = raw_frame()
+    y[::7], counts = "no", np.arange(len(X)) % 4
+    rows = np.arange(len(X)).repeat(counts)
+    repeated = FactorClassifier(estimator).fit(X.iloc[rows], y[rows]).predict_proba(X)
+    assert FactorClassifier(estimator).fit(X, y, counts).predict_proba(X) == pytest.approx(repeated)

@@ -34,9 +34,3 @@ def test_default_checks(estimator, check):
 )
 def test_checks_of_names_and_output(transformer, check):
     check(type(transformer).__name__, transformer)
-
-
-def test_the_classifier_checks_column_names():
-    estimator_checks.check_dataframe_column_names_consistency(
-        "FactorClassifier", FactorClassifier()
-    )

@@ -1,4 +1,4 @@
-"""`description="shortest"`, and the transformer's warnings."""
+"""`description="shortest"`, and the transformer's warnings and limits."""
 
 import warnings
 from itertools import combinations
@@ -8,7 +8,6 @@ import pytest
 from scipy import sparse
 
 from fcars import FactorClassifier, FactorTransformer
-from fcars.learn import _factor_transformer
 
 
 def fewest_attributes(table, extent):
@@ -46,7 +45,7 @@ def test_long_intents_of_a_sparse_table_lose_every_idle_attribute():
 
 
 def test_an_unknown_description_is_refused():
-    with pytest.raises(ValueError, match="description must be 'full' or 'shortest'"):
+    with pytest.raises(ValueError, match="description must be"):
         FactorTransformer(description="short").fit([[1]])
 
 
@@ -64,16 +63,13 @@ def test_a_quantity_is_no_concern_when_it_is_unused_or_named():
         FactorTransformer("residual").fit(X, y.astype(str))
 
 
-def test_a_runaway_entropy_search_is_announced_before_it_starts():
-    X, y = np.random.default_rng(0).normal(size=(200, 300)), np.arange(200) % 2
-    with warnings.catch_warnings(action="error"):
-        with pytest.raises(UserWarning, match=r"4,200 attributes.*max_factors"):
-            FactorTransformer("entropy").fit(X, y)
-        FactorTransformer("entropy", max_factors=1).fit(X, y)
+def test_entropy_factors_are_bounded_unless_the_user_says_otherwise():
+    X, y = np.random.default_rng(0).normal(size=(100, 10)), np.arange(100) % 2
+    assert FactorTransformer("entropy").fit(X, y).n_factors_ == 3 * 140
+    assert FactorTransformer("entropy", max_factors=None).fit(X, y).factorization_.coverage[-1] == 1
 
 
-def test_a_narrow_table_with_very_many_entropy_factors_brings_a_warning(monkeypatch):
-    monkeypatch.setattr(_factor_transformer, "_MANY_FACTORS", 20)
-    X, y = np.random.default_rng(0).normal(size=(30, 4)), np.arange(30) % 2
-    with pytest.warns(UserWarning, match=r"found [\d,]+ factors.*max_factors"):
-        FactorTransformer("entropy").fit(X, y)
+def test_a_wide_table_is_covered_whole_on_fewer_thresholds():
+    fitted = FactorTransformer().fit(np.random.default_rng(0).normal(size=(100, 300)))
+    assert fitted.factorization_.B.shape[1] == 600
+    assert fitted.factorization_.coverage[-1] == 1
