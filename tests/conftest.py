@@ -1,6 +1,7 @@
 import pytest
 
 from fcars._core import runtime
+from tests.databases import mariadb_server, postgres_server
 from tests.support import DATA
 
 
@@ -19,3 +20,17 @@ def data():
     if DATA is None:
         pytest.skip("FCARS_DATA is not set")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The options of `psycopg.connect` for a server of the tests' own."""
+    with postgres_server() as options:
+        yield options
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    """The options of `pymysql.connect` for a server of the tests' own."""
+    with mariadb_server() as options:
+        yield options

@@ -80,7 +80,10 @@ def empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_code_blocks(page):
+def test_code_blocks(page, request, monkeypatch):
+    if "psycopg" in page.read_text(encoding="utf-8"):
+        for name, value in request.getfixturevalue("postgres").items():
+            monkeypatch.setenv("PG" + name.replace("dbname", "database").upper(), str(value))
     names = {"__name__": "__main__"}
     runner = doctest.DocTestRunner(optionflags=LOOSELY)
     for language, block in blocks(page):

@@ -91,7 +91,7 @@ class Field:
 
     def _read_categories(self, column: Column) -> Column:
         coded = column.as_categories()
-        find = self._finder(_same_moment if column.kind == "date" else _same_category, column)
+        find = self._finder(_same_moment if column.kind == "date" else category_key, column)
         codes = np.array([*map(find, coded.categories), MISSING], np.int32)
         are_text = {isinstance(value, str) for value in self.categories}
         if (codes[:-1] == NEW).all() and column.kind != "date" and not self.left_out:
@@ -143,8 +143,8 @@ class Field:
         )
 
 
-def _same_category(value: Category) -> Hashable:
-    """pandas reads the code "07" as 7, and "true" as True."""
+def category_key(value: Category) -> Hashable:
+    """What spellings of one category share. pandas reads "07" as 7, and "true" as True."""
     text = written(value).strip().casefold()
     is_number = NUMBER.fullmatch(text.lstrip("0") or "0") or NUMBER.fullmatch(text)
     return float(text) if is_number and len(text) < 16 else text

@@ -1,10 +1,7 @@
-"""A fitted rule model as text, frames, a picture, SQL and a file."""
+"""A fitted rule model as text, frames, a picture and a file."""
 
 import pickle
-import sqlite3
-from contextlib import closing
 
-import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -64,26 +61,6 @@ def scores(model, table):
     return getattr(model, "decision_function", model.predict)(table).reshape(len(table), -1)
 
 
-def in_duckdb(query, table):
-    with duckdb.connect() as database:
-        return database.register("t", table).sql(query).fetchall()
-
-
-def in_sqlite(query, table):
-    with closing(sqlite3.connect(":memory:")) as database:
-        table.to_sql("t", database)
-        return database.execute(query).fetchall()
-
-
-@pytest.mark.parametrize("run", [in_duckdb, in_sqlite])
-def test_sql_gives_the_same_scores(model, run):
-    labels = getattr(model, "classes_", [])
-    expressions = [*map(model.to_sql, labels)] if len(labels) > 2 else [model.to_sql()]
-    assert len({name for rule in model.rules_ for name in rule.conditions}) >= 7
-    answers = np.array(run(f"SELECT {', '.join(expressions)} FROM t", FRESH))
-    assert answers == pytest.approx(scores(model, FRESH), abs=1e-12)
-
-
 def test_the_score_is_the_sum_that_explain_lists(model):
     weights = np.atleast_2d(model.weights_).T
     expected = model.intercept_ + model.transform(FRESH) @ weights
@@ -116,7 +93,6 @@ def test_a_model_without_rules_has_every_view():
     assert model.predict_proba(pd.DataFrame({"a": [5]}))[0] == pytest.approx([0.75, 0.25], abs=1e-5)
     assert len(model.to_frame()) == len(model.plot().patches) == 0
     assert "every row" in model.to_text()
-    assert in_sqlite(f"SELECT {model.to_sql()}", FRESH) == [(model.intercept_[0],)]
 
 
 def test_unseen_categories_and_missing_cells_get_a_score():

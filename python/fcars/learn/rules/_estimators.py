@@ -238,20 +238,6 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
             raise ValueError("this model has no points; make a card with to_points() first")
         return self._totals(X)[:, 0].astype(np.int64)
 
-    def to_sql(self, label: Any = None) -> str:
-        """One SQL expression for `decision_function`, over the raw columns.
-
-        It runs in DuckDB and SQLite, where a missing cell must be NULL. With more than two
-        classes, ``label`` names the class whose score you want.
-        """
-        check_is_fitted(self)
-        scored = self._scored_classes()
-        if label is None and len(scored) == 1:
-            return self._sql(0)
-        if label not in scored:
-            raise ValueError(f"label must name a class that has a score: one of {scored}")
-        return self._sql(scored.index(label))
-
 
 class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
     """A linear model on a few short rules, fitted on a raw table.
@@ -348,14 +334,6 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
         scores = self._scores(X)[:, 0]
         spans = _exposure(exposure, len(scores), is_poisson=self._is_poisson)
         return np.exp(scores) * (1 if spans is None else spans) if self._is_poisson else scores
-
-    def to_sql(self) -> str:
-        """One SQL expression for `predict`, over the raw columns.
-
-        It runs in DuckDB and SQLite, where a missing cell must be NULL.
-        """
-        check_is_fitted(self)
-        return self._sql(0)
 
 
 def load_model(path: str | os.PathLike[str]) -> RuleClassifier | RuleRegressor:

@@ -29,7 +29,7 @@ from fcars.learn.rules._fitting import Fit, Line, Outcome, Settings, fit_lines, 
 from fcars.learn.rules._points import Scale
 from fcars.learn.rules._scorecard import ModelRule, Scorecard
 from fcars.learn.rules._scoring import Batch, Scorer
-from fcars.learn.rules._sql import identifier, score_expression
+from fcars.learn.rules._sql import SQLMixin
 from fcars.tables import conditions
 from fcars.tables.columns import as_table, column_labels, take_rows
 from fcars.tables.conditions import MAX_CONDITIONS
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
+class RuleModel(SQLMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
     """An intercept, and a weight for each of a few lines."""
 
     _stored_version = 2
@@ -172,16 +172,6 @@ class RuleModel(TransformerMixin, TableEstimator):  # type: ignore[misc]
             self._scale,
             self._score_range,
         )
-
-    def _sql(self, output: int) -> str:
-        intercept, *weights = self._weights()[:, output].tolist()
-        return score_expression(intercept, self._lines, weights, self._schema)
-
-    def _select_list(self) -> str:
-        """Every score as a named column, for a SELECT."""
-        classes = self._scored_classes() or [None]
-        names = ["score"] if len(classes) == 1 else [f"score {label}" for label in classes]
-        return ",\n".join(f"{self._sql(i)} AS {identifier(name)}" for i, name in enumerate(names))
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """For each row and each line, 1 if the row meets it and else 0. A trend lies between."""

@@ -1,69 +1,127 @@
-"""A rule model's score as one SQL expression, in the subset that DuckDB and SQLite share."""
+"""A rule model's score as one SQL expression."""
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
+from typing import Any
 
-import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
-from fcars._native.names import quoted
-from fcars.tables.categories import Category
-from fcars.tables.conditions import Condition
+from fcars._native.names import quoted, visible
+from fcars.learn._text import spelled
+from fcars.learn.rules._dialects import DIALECTS, Dialect, comment, find_dialect, number
+from fcars.learn.rules._fitting import Line
+from fcars.learn.rules._points import HALF
+from fcars.learn.rules._sql_columns import SQLColumn
+from fcars.tables.date_formats import ISO
 from fcars.tables.schema import Schema
 
-_TESTS = {
-    ">=": "{column} >= {values}",
-    "<": "{column} < {values}",
-    "in": "{column} IN ({values})",
-    "not in": "{column} NOT IN ({values})",
-    "true": "CAST({column} AS DOUBLE) > 0",
-    "false": "CAST({column} AS DOUBLE) <= 0",
-    "missing": "{column} IS NULL",
-    "known": "{column} IS NOT NULL",
-}
+
+class SQLMixin:
+    """Gives a rule model `to_sql`."""
+
+    def to_sql(self, label: Any = None, *, dialect: str | None = None) -> str:
+        """The score as SQL over the raw columns, to stand between SELECT and FROM.
+
+        That is a classifier's `decision_function`, a regressor's `predict` for one unit of
+        exposure, or a card's `points`.
+
+        Parameters
+        ----------
+        label : optional
+            With more than two classes, the one whose score you want. Without it, each class gets
+            a column, such as ``score setosa``.
+        dialect : str, optional
+            One of "duckdb", "sqlite", "postgres", "mysql", "spark", "bigquery", "snowflake" and
+            "tsql". Without it, the SQL runs in both DuckDB and SQLite.
+        """
+        scores = _expressions(self, find_dialect(dialect))
+        if label is None:
+            return next(iter(scores.values())) if len(scores) == 1 else self._select_list(dialect)
+        if label not in scores:
+            if label in DIALECTS:
+                raise ValueError(f'name the dialect as in to_sql(dialect="{label}")')
+            raise ValueError(f"label must name a class that has a score: one of {[*scores]}")
+        return scores[label]
+
+    def _select_list(self, dialect: str | None = None) -> str:
+        """Every score as a named column."""
+        found = find_dialect(dialect)
+        scores = _expressions(self, found)
+        names = ["score"] if len(scores) == 1 else [f"score {label}" for label in scores]
+        pairs = zip(scores.values(), names, strict=True)
+        return ",\n".join(f"{score} AS {found.identifier(name)}" for score, name in pairs)
 
 
-def score_expression(
-    intercept: float,
-    rules: Sequence[Sequence[Condition]],
-    weights: Sequence[float],
-    schema: Schema,
-) -> str:
-    """A test on NULL is not true, so a missing cell fails it, as it does in the model."""
-    lines = [_literal(intercept)]
-    for rule, weight in zip(rules, weights, strict=True):
-        tests = " AND ".join(_test(condition, schema) for condition in rule)
-        lines.append(f"CASE WHEN {tests} THEN {_literal(weight)} ELSE 0 END")
-    return "(" + "\n + ".join(lines) + ")"
+def _expressions(model: Any, dialect: Dialect) -> dict[Any, str]:
+    """The SQL for each class that has a score. A regressor's is under None."""
+    check_is_fitted(model)
+    lines, schema = model._lines, model._schema
+    used = sorted({condition.column for line in lines for condition in line})
+    _refuse_twin_names(used, schema, dialect)
+    _warn_of_spelt_dates(used, schema)
+    is_card = model._scale is not None
+    outputs = [model._points().tolist()] if is_card else model._weights().T.tolist()
+    checks = _checks(used, lines, schema, dialect)
+    scores = {}
+    for label, (base, *weights) in zip(model._scored_classes() or [None], outputs, strict=True):
+        pairs = zip(lines, weights, strict=True)
+        terms = [_term(line, weight, schema, dialect) for line, weight in pairs]
+        start = number(base) if is_card else dialect.cast(number(base))
+        total = "(\n  " + "\n  ".join([start, *terms, *checks]) + "\n)"
+        scores[label] = f"EXP{total}" if model._is_poisson else total
+    return scores
 
 
-def identifier(name: str) -> str:
-    return _enclosed(name, '"')
+def _term(line: Line, weight: float, schema: Schema, dialect: Dialect) -> str:
+    """What one line adds. A weight that is an int is whole points, and so is its share."""
+    tests, value = [], number(weight)
+    for condition in line:
+        column = SQLColumn(schema.fields[condition.column], dialect)
+        if not condition.is_trend:
+            tests.append(column.test(condition))
+        elif isinstance(weight, int):
+            points = f"FLOOR({abs(weight)} * {column.trend(condition)} + {number(HALF)})"
+            value = "-" * (weight < 0) + dialect.cast(points, "INT")
+        else:
+            value = f"{value} * {column.trend(condition)}"
+    if tests:
+        value = "CASE WHEN " + "\n         AND ".join(tests) + f"\n    THEN {value} ELSE 0 END"
+    return f"{comment(visible(spelled(each.text(schema) for each in line)))}\n  + {value}"
 
 
-def _test(condition: Condition, schema: Schema) -> str:
-    field, relation, values = schema.fields[condition.column], condition.relation, condition.values
-    if field.is_ordered and relation in (">=", "<"):
-        start = field.categories.index(values[0])
-        values = field.categories[start:] if relation == ">=" else field.categories[:start]
-        relation = "in"
-    elif field.storage == "float32" and relation in (">=", "<"):
-        values = (min(float(values[0]), float(np.float32(values[0]))),)
-    column = identifier(field.name)
-    return _TESTS[relation].format(column=column, values=", ".join(map(_literal, values)))
+def _checks(used: list[int], lines: Sequence[Line], schema: Schema, dialect: Dialect) -> list[str]:
+    clauses = [
+        f"    {clause}"
+        for position in used
+        for clause in SQLColumn(schema.fields[position], dialect).checks(
+            each for line in lines for each in line if each.column == position
+        )
+    ]
+    note = comment("adds nothing, but ends the query if a column would be misread")
+    return [note, "+ CASE", *clauses, "  ELSE 0 END"] if clauses else []
 
 
-def _literal(value: Category) -> str:
-    if isinstance(value, str):
-        return _enclosed(value, "'")
-    if isinstance(value, float):
-        # Without an exponent, DuckDB reads a decimal of limited precision. 9e999 is infinite.
-        text = repr(value).replace("inf", "9e999")
-        return text if "e" in text else f"{text.removesuffix('.0')}e0"
-    return str(value).upper()
+def _refuse_twin_names(used: list[int], schema: Schema, dialect: Dialect) -> None:
+    keys = [dialect.name_key(field.name) for field in schema.fields]
+    for position in used:
+        twins = [
+            f.name for f, key in zip(schema.fields, keys, strict=True) if key == keys[position]
+        ]
+        if len(twins) > 1:
+            raise ValueError(
+                f"the database cannot tell the column name {quoted(twins[0])} from "
+                f"{quoted(twins[1])}; rename one, and fit again"
+            )
 
 
-def _enclosed(text: str, quote: str) -> str:
-    if "\0" in text:
-        raise ValueError(f"SQL cannot hold the null character in {quoted(text)}; rename it")
-    return quote + text.replace(quote, quote * 2) + quote
+def _warn_of_spelt_dates(used: list[int], schema: Schema) -> None:
+    for field in (schema.fields[position] for position in used):
+        if field.kind == "date" and field.notation and field.notation.date_format != ISO:
+            warnings.warn(
+                f"column {quoted(field.name)} was read from text like "
+                f"{field.notation.date_format}, but the SQL needs it as dates; "
+                "load the table as fcars.read_table gives it",
+                stacklevel=4,
+            )
