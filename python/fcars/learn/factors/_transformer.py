@@ -319,7 +319,7 @@ def _distinct_rows(cells: CoreContext) -> CoreContext:
     if cells.n_ones > _SMALL_TABLE:
         return cells
     rows = to_csr(cells.to_sets(), cells.shape[1])
-    hashes = rows @ np.random.default_rng(0).integers(2**63, size=cells.shape[1])
+    hashes: Any = rows @ np.random.default_rng(0).integers(2**63, size=cells.shape[1])
     return pack_table(rows[np.unique(hashes, return_index=True)[1]]).cells
 
 
