@@ -38,7 +38,11 @@ def test_a_frame_is_matched_by_label_however_it_spells_its_cells(model):
 
 def test_order_spelling_constants_and_identifiers_change_no_fit(model):
     names = [f"Person {row}" for row in range(len(X))]
-    other = X.astype(str).iloc[:, ::-1].assign(one=1, name=names, row_id=y.argsort().argsort())
+    other = (
+        X.astype(str)
+        .iloc[:, ::-1]
+        .assign(one=1, flag=True, word="a", name=names, row_id=y.argsort().argsort())
+    )
     fitted = clone(model).fit(other, y)
     assert fitted.predict_proba(X) == pytest.approx(model.predict_proba(X), abs=1e-6)
     assert fitted.left_out_ == {"name": "an identifier", "row_id": "an identifier"}

@@ -189,3 +189,21 @@ def test_whole_weights_are_repeated_rows(estimator):
     rows = np.arange(len(X)).repeat(counts)
     repeated = FactorClassifier(estimator).fit(X.iloc[rows], y[rows]).predict_proba(X)
     assert FactorClassifier(estimator).fit(X, y, counts).predict_proba(X) == pytest.approx(repeated)
+
+
+def test_the_order_of_the_columns_breaks_no_tie():
+    rng = np.random.default_rng(0)
+    X = rng.integers(5, size=(150, 6))
+    y = X[:, 0] + X[:, 1] + 2 * rng.normal(size=150) > 4
+    other = np.c_[X[:, ::-1], np.zeros(150)]
+    expected = FactorClassifier().fit(X, y).predict_proba(X)
+    assert FactorClassifier().fit(other, y).predict_proba(other) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_boolean_array_gets_the_factors_that_are_named(seed):
+    X = random_table(seed, 200, 3, 0.5)
+    model = FactorClassifier().fit(X, X[:, 0] & X[:, 1] | X[:, 2])
+    frame, factors = pd.DataFrame(X).add_prefix("x"), model.transformer_
+    for name, column in zip(factors.get_feature_names_out(), factors.transform(X).T, strict=True):
+        assert np.array_equal(frame.eval(name.replace("not ", "~")), column)

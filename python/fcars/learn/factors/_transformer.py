@@ -155,12 +155,14 @@ class FactorTransformer(TransformerMixin, TableEstimator):  # type: ignore[misc]
         """The output's names. A name leaves out each threshold that a stricter one implies."""
         columns = [field.name for field in self._named_schema(input_features).fields]
         attributes = _attribute_names(self.scaler_, columns)
-        stricter = np.full(len(attributes), -1)
+        stricter, places = np.full(len(attributes), -1), np.arange(len(attributes))
         if isinstance(self.scaler_, ConceptualScaler):
             stricter = self.scaler_._stricter_attributes()
+            places = np.array([condition.column for condition in self.scaler_._conditions])
         names = list(attributes) if self._adds else []
         for factor in range(self.n_factors_):
             asked = set_at(self._descriptions, factor)
+            asked = asked[np.argsort(places[asked], kind="stable")]
             names.append(" & ".join(attributes[asked[~np.isin(stricter[asked], asked)]]))
         return distinct_names(names)
 

@@ -93,7 +93,8 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
         """With a `target`, the attributes are for a classifier.
 
         A missing cell or a new category then counts as the typical value, a Boolean column has
-        ``not x`` too, and a column with enough missing cells has ``x is missing``.
+        ``not x`` too, and a column with enough missing cells has ``x is missing``. The order of
+        the columns, and constant ones, have no effect.
         """
         n_bins = whole_number(self.n_bins, "n_bins", least=2)
         table = as_table(X)
@@ -130,7 +131,11 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
             return bins.thresholds(place, n_bins)
 
         self._conditions: list[Condition] = []
-        for place, scale in sorted(scales.items()):
+        places = sorted(scales)
+        if target is not None and not sparse.issparse(table):
+            places = _by_content(bins, places, counts, target)
+        for place in places:
+            scale = scales[place]
             self._conditions += _scales.attributes(scale, place, values(place, scale))
             if target is not None and (column := columns[place]).rows is None:
                 if scale.kind == "boolean":
@@ -206,7 +211,7 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
             is_matrix
             and table.dtype.kind in "biuf"
             and table.shape[1] == self.n_features_in_ == len(self._conditions)
-            and all(condition.relation == "true" for condition in self._conditions)
+            and all(each[:2] == (place, "true") for place, each in enumerate(self._conditions))
             and (table.dtype.kind != "f" or self._schema.fields[0].typical is None)
         )
 
@@ -301,3 +306,13 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = []
         return tags
+
+
+def _by_content(bins: BinnedTable, places: list[int], counts: Any, target: Any) -> list[int]:
+    """The columns that vary, in an order that follows from their cells, since order breaks ties."""
+    keys = {}
+    for place in places:
+        codes = bins.core.codes(place).astype(np.float64)
+        if np.ptp(codes):
+            keys[place] = (counts * target) @ codes, counts @ codes**2
+    return sorted(keys, key=keys.__getitem__)
