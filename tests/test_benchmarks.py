@@ -16,6 +16,7 @@ FOLDER = Path(__file__).parents[1] / "benchmarks"
 SCRIPTS = [path for path in sorted(FOLDER.glob("*.py")) if "__main__" in path.read_text("utf-8")]
 # The command lines to run, for a script that needs any. A missing peer skips only its own.
 PARTS = {
+    "baskets.py": ["noise", "later", "recommend"],
     "factorize.py": ["speed --only chess", "threads", "memory --only retail", "compact"],
     "factorize_noise.py": ["wrong --only chess", "recovery roles assignments growth", "large"],
     "features_trial.py": ["accuracy", "speed"],

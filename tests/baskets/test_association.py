@@ -140,7 +140,7 @@ def test_best_sorts(rules, by):
 def test_recommendations_are_the_best_rules_that_apply(rules, by):
     table = random_table(3, 300, 20, 0.25)
     baskets = [[*np.flatnonzero(row).tolist(), "unknown"] for row in table]
-    found, ranked = rules.recommend(baskets, k=3, by=by), list(rules.best(by=by))
+    found, ranked = rules.recommend(baskets, k=3, by=by), list(rules[rules.lifts > 1].best(by=by))
     for basket, recommended in zip(map(set, baskets), found, strict=True):
         expected = {}
         for rule in (rule for rule in ranked if basket.issuperset(rule.premise)):
@@ -154,8 +154,8 @@ def test_recommendations_are_the_best_rules_that_apply(rules, by):
 
 
 def test_baskets_keep_their_names_and_bases_recommend_too():
-    context = fcars.Context.from_sets([["tea", "jam"], ["tea", "rye"], ["tea"]])
-    found = context.implications(1).recommend({"ann": [], "bo": ["tea"]})
+    context = fcars.Context.from_sets([["tea", "jam"], ["tea"], ["rye"]])
+    found = context.implications(1).recommend({"ann": ["jam"], "bo": ["tea"]})
     assert found.to_frame().iloc[:, :3].to_numpy().tolist() == [["ann", 1, "tea"]]
     assert len(context.association_rules(9).recommend([]).to_frame()) == 0
     with pytest.raises(TypeError, match=r"pass \[basket\]"):

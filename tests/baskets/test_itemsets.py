@@ -112,12 +112,14 @@ def test_works_after_fork():
         def count(_):
             context = fcars.Context(~numpy.eye(13, dtype=bool))
             rules = context.association_rules(1, min_confidence=0, n_jobs=2)
-            return len(rules.p_values), sum(map(len, rules.recommend(context, n_jobs=2)))
+            pairs = fcars.Context(numpy.tile(numpy.eye(20), (20, 2)))
+            pairs.recommender(n_jobs=2).recommend(pairs, n_jobs=2)
+            return len(rules.p_values), len(pairs.best_rules(3, n_jobs=2))
         count(0)
         with multiprocessing.get_context("fork").Pool(1) as pool:
             print(*pool.apply(count, [0]))
     """
-    assert run_python(code).split() == [str(13 * 2**12 - 26), "13"]
+    assert run_python(code).split() == [str(13 * 2**12 - 26), "3"]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +141,7 @@ def test_bad_arguments_are_refused_at_once(min_support, options, error, message)
 def stored_results():
     context = fcars.Context.from_sets([["<b>", "jam"], ["<b>", "jam", "rye"], ["rye", "jam"]])
     rules = context.association_rules(2)
-    return context.itemsets(2), rules, rules.recommend({"ann": ["jam"], "bo": []})
+    return context.itemsets(2), rules
 
 
 def test_the_result_is_a_list_a_matrix_and_a_frame():
@@ -157,5 +159,8 @@ def test_the_result_is_a_list_a_matrix_and_a_frame():
 
 def test_pickles_of_version_1_open():
     stored = pickle.loads((FIXTURES / "itemsets-v1.pickle").read_bytes())
-    assert stored == stored_results() == pickle.loads(pickle.dumps(stored))
+    assert stored[:2] == stored_results()
+    assert stored == pickle.loads(pickle.dumps(stored))
+    assert stored[2].to_frame().iloc[:, :3].to_numpy().tolist() == [["ann", 1, "<b>"], ["ann", 2, "rye"]]
+    assert "&lt;b&gt;" in stored[2]._repr_html_()
     assert "p_value" in stored[1].to_frame()

@@ -31,11 +31,29 @@ def test_all_rules_are_limited_and_sorted(fcars_cli):
     assert len(rules("")) == 4
     assert len(rules("--min-confidence 1")) == 2
     assert [rule["lift"] for rule in rules("--sort lift")] == [2, 2, 1.5, 1.5]
-    assert rules("--top 3") == rules("--sort lift")[:3]
+    assert rules("--top 3") == rules("--sort leverage")[:3]
     assert rules("--min-lift 9 --top 3") == []
     [rule] = rules("--conclusion 3")
     assert [str(name) for name in rule["premise"]] == ["4"]
     assert (rule["conviction"], rule["p_value"]) == (None, pytest.approx(0.2))
+
+
+def test_the_best_rules_need_no_option(fcars_cli, folder):
+    assert "No rule stands out" in fcars_cli("rules orders.dat").stderr
+    assert len(fcars_cli("rules orders.dat --min-support 2").stdout.splitlines()) == 5
+    (folder / "many.dat").write_text(20 * (folder / "orders.dat").read_text())
+
+    def rules(flags):
+        lines = fcars_cli(f"rules many.dat --jsonl {flags}").stdout.splitlines()
+        return [
+            (rule["premise"] + rule["conclusion"], rule["p_value"])
+            for rule in map(json.loads, lines)
+        ]
+
+    expected = fcars.read_context("many.dat").best_rules().p_values
+    assert rules("")[:2] == [(["2", "1"], expected[0]), (["4", "3"], expected[1])]
+    assert rules("--top 1") == rules("")[:1]
+    assert [items for items, _ in rules("--conclusion 4")] == [["3", "4"]]
 
 
 @pytest.mark.parametrize(
@@ -45,7 +63,9 @@ def test_all_rules_are_limited_and_sorted(fcars_cli):
         ("itemsets orders.dat --min-support 1 --top 1 --out results", "not sorted"),
         ("itemsets orders.dat --min-support 1 --top 1 --count", "number alone"),
         ("rules orders.dat --all", "needs --min-support"),
-        ("rules orders.dat --min-lift 2", "--min-lift needs --all"),
+        ("rules orders.dat --min-lift 2", "--min-lift is only for --all"),
+        ("rules orders.dat --bases --alpha 0.1", "only for the best rules"),
+        ("rules orders.dat --bases --all", "either"),
         ("rules orders.dat --all --min-support 1 --premise 9", "no attribute is named '9'"),
     ],
 )

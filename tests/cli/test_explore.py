@@ -52,7 +52,7 @@ def test_a_killed_run_loses_no_answer(folder):
 
 
 def test_the_rules_of_a_file_serve_as_background(fcars_cli):
-    fcars_cli("rules zoo.csv --out known.jsonl")
+    fcars_cli("rules zoo.csv --bases --min-support 0 --out known.jsonl")
     assert "Done, with 0 accepted" in explore("", "--background known.jsonl").stderr
 
 

@@ -59,8 +59,8 @@ def test_options_that_do_not_go_together(refusal, options, cause):
 
 def test_implications_come_first_and_then_association_rules(fcars_cli, folder):
     def rules(options):
-        lines = fcars_cli(f"rules zoo.csv --jsonl {options}").stdout.splitlines()
-        return [tuple(rule.values()) for rule in map(json.loads, lines)]
+        lines = fcars_cli(f"rules zoo.csv --bases --jsonl {options}").stdout.splitlines()
+        return [tuple(rule.values())[:5] for rule in map(json.loads, lines)]
 
     implications = [(["flies"], ["has legs"], 2, 1, 1.5), (["has legs"], ["flies"], 2, 1, 1.5)]
     assert rules("") == implications
@@ -71,14 +71,15 @@ def test_implications_come_first_and_then_association_rules(fcars_cli, folder):
 
 def test_no_rules_make_a_table_with_the_usual_columns(fcars_cli, folder):
     fcars.Context.from_sets(["a", "b"]).write("two.cxt")
-    fcars_cli("rules two.cxt --min-support 1 --min-confidence 0.9 --out rules.csv")
+    fcars_cli("rules two.cxt --bases --min-support 1 --min-confidence 0.9 --out rules.csv")
     rows = csv.reader((folder / "rules.csv").read_text(encoding="utf-8-sig").splitlines())
-    assert list(rows) == [["premise", "conclusion", "support", "confidence", "lift"]]
+    assert [row[:5] for row in rows] == [["premise", "conclusion", "support", "confidence", "lift"]]
 
 
-def test_an_undefined_lift_is_valid_json(fcars_cli):
+def test_rules_with_no_example_must_be_asked_for_and_are_valid_json(fcars_cli):
     fcars.Context.from_sets(["a", "b", "c"]).write("three.cxt")
-    lines = fcars_cli("rules three.cxt --jsonl").stdout.splitlines()
+    assert fcars_cli("rules three.cxt --bases --jsonl").stdout == ""
+    lines = fcars_cli("rules three.cxt --bases --min-support 0 --jsonl").stdout.splitlines()
     assert [json.loads(line)["lift"] for line in lines] == [None] * 3
 
 

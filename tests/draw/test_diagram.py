@@ -274,3 +274,14 @@ def test_only_matplotlib_and_networkx_outputs_need_the_extra(cube, monkeypatch):
     for call in (cube.plot, cube.to_networkx):
         with pytest.raises(ModuleNotFoundError, match=r"fcars\[plot\]"):
             call()
+
+
+@pytest.mark.parametrize("output", ["to_html", "to_svg", "to_tikz", "to_dot"])
+@pytest.mark.parametrize(
+    ("options", "n_named"), [({"max_names": 0}, 0), ({"max_names": 2}, 2), ({}, 12)]
+)
+def test_no_output_holds_a_name_that_its_labels_leave_out(output, options, n_named):
+    baskets = {f"customer{i}x": ["oolong"] for i in range(20)} | {"patient": ["oolong", "insulin"]}
+    text = getattr(fcars.Context.from_sets(baskets).lattice(5), output)(**options)
+    assert [name for name in [*baskets, "insulin"] if name in text] == list(baskets)[:n_named]
+    assert ("oolong" in text) == (n_named > 0)

@@ -43,8 +43,8 @@ def show(tab, tmp_path):
         "console": lambda message: errors.append(message.text),
     }
 
-    def open_page(lattice):
-        lattice.write(path)
+    def open_page(lattice, **options):
+        lattice.write(path, **options)
         tab.goto(path.as_uri())
         return tab
 
@@ -86,6 +86,13 @@ def test_a_click_shows_a_concept_and_all_above_and_below_it(show, lattice):
         assert marked(page, "below") == [i for i, other in enumerate(intents) if other > own]
         lowers = [intents[lower] for _, lower in lattice.edges]
         assert marked(page, "above", "line") == [i for i, end in enumerate(lowers) if end <= own]
+
+
+def test_a_concept_counts_the_names_that_the_page_lacks(show):
+    page = show(fcars.Context.from_sets({name: ["tea"] for name in "abc"}).lattice(), max_names=1)
+    circle(page, 0).click()
+    assert listed(page, "extent") == ("a", "… 2 not named in this page")
+    expect(page.locator("#summary")).to_contain_text("1 attribute, 3 objects")
 
 
 def test_what_is_unrelated_fades_until_the_background_is_clicked(show, lattice):
@@ -216,7 +223,7 @@ def test_names_stay_text_and_apart(show):
 
 
 def test_a_long_extent_is_listed_in_parts(show):
-    page = show(fcars.Context(np.arange(1500)[:, None] > 0).lattice(2))
+    page = show(fcars.Context(np.arange(1500)[:, None] > 0).lattice(2), max_names=None)
     circle(page, 1).click()
     expect(page.locator("#summary")).to_have_text("Concept 1: 1 attribute, 1,499 objects")
     page.get_by_role("button", name="499 more").click()

@@ -89,3 +89,13 @@ def test_a_pdf_has_no_type_3_font(context, tmp_path):
     context.lattice().write(tmp_path / "a.pdf")
     content = (tmp_path / "a.pdf").read_bytes()
     assert (b"/Type3" in content, b"/FontFile2" in content) == (False, True)
+
+
+@needs_latex
+def test_every_greek_letter_compiles(tmp_path):
+    letters = "".join(map(chr, [*range(0x391, 0x3A2), *range(0x3A3, 0x3CF)]))
+    table = fcars.Context([[1], [1]], [letters, "Άνθρωπος ὁδῷ ἡ"], ["ϕϑ"]).to_latex()
+    assert table.isascii()
+    document = rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}"
+    (tmp_path / "a.tex").write_text(document)
+    assert "ABΓ" in printed(tmp_path, "a")

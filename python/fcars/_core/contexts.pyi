@@ -1,3 +1,4 @@
+from collections.abc import Hashable
 from typing import Any, ClassVar, final
 
 import numpy as np
@@ -6,7 +7,7 @@ from numpy.typing import NDArray
 from fcars._native.running import Run
 from fcars._native.sets import Indices, Sets
 
-__all__ = ["CoreContext", "check_sets", "find_non_boolean"]
+__all__ = ["CoreContext", "check_sets", "find_non_boolean", "named_sets"]
 
 @final
 class CoreContext:
@@ -31,3 +32,4 @@ class CoreContext:
 
 def check_sets(sets: Sets, universe: int) -> None: ...
 def find_non_boolean(cells: NDArray[Any]) -> tuple[int, int] | None: ...
+def named_sets(sets: Sets, names: tuple[Hashable, ...]) -> NDArray[np.object_]: ...

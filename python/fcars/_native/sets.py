@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -59,10 +57,3 @@ def take(sets: Sets, positions: NDArray[np.intp]) -> Sets:
 def concatenate(first: Sets, second: Sets) -> Sets:
     offsets = np.concatenate((first[0], second[0][1:] + len(first[1])))
     return as_sets(offsets, np.concatenate((first[1], second[1])))
-
-
-def named_sets(sets: Sets, names: tuple[Hashable, ...]) -> list[tuple[Hashable, ...]]:
-    """Each set as a tuple of names."""
-    offsets, items = sets
-    flat = tuple(np.fromiter(names, dtype=object, count=len(names))[items])
-    return [flat[start:end] for start, end in pairwise(offsets.tolist())]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 
-from fcars._core.association import RuleSearch
+from fcars._core.association import RuleSearch, best_rules, recommender_rules
 from fcars._native.arguments import NO_LIMIT, real_number, whole_number
 from fcars._native.records import RuleBounds
 from fcars._native.running import Run, count_threads, running
@@ -92,6 +92,64 @@ class BasketContext(BaseContext):
         miner = itemset_miner(self, min_support, kind, max_size, Run())
         batches = batches_of(miner, batch_size, n_jobs, progress, "itemsets")
         return (Itemsets(self._named.outline, kind, arrays) for arrays in batches)
+
+    def best_rules(
+        self,
+        k: int = 20,
+        *,
+        max_size: int = 3,
+        conclusion: Iterable[Hashable] | None = None,
+        alpha: float = 0.05,
+        n_jobs: int | None = -1,
+        progress: bool = False,
+    ) -> Rules:
+        """Up to `k` rules that are worth reading, the best first, with no threshold to choose.
+
+        Neither chance nor the sizes of the baskets explain any of them, and every attribute of a
+        premise is needed. They are ranked by leverage, which counts less for each rule above on
+        closely related attributes. No attribute is in more than three, unless it is a `conclusion`
+        that you named. Their `Rules.p_values` are corrected for the search.
+
+        Parameters
+        ----------
+        k : int, default=20
+        max_size : int, default=3
+            The most attributes in a rule, of which one is its conclusion.
+        conclusion : names of attributes, optional
+            The attributes allowed as the conclusion. The default is all.
+        alpha : float, default=0.05
+            The highest chance that you accept of listing any rule that is only chance.
+        n_jobs, progress
+            As in `concepts`.
+
+        Examples
+        --------
+        >>> import fcars
+        >>> ctx = fcars.Context.from_sets([["tea", "jam"], ["tea"], ["rye"]] * 20)
+        >>> [str(rule) for rule in ctx.best_rules()]
+        ['jam → tea']
+        """
+        limits = whole_number(k, "k"), whole_number(max_size, "max_size", least=2)
+        alpha, allowed = real_number(alpha, "alpha", above=0, below=1), self._allowed(conclusion)
+        with self._running(n_jobs, progress, "premises") as run:
+            arrays, ln_p_values = best_rules(self._table, limits, allowed, alpha, run)
+        return Rules(self._named.outline, arrays, corrected=ln_p_values)
+
+    def recommender(self, *, n_jobs: int | None = -1, progress: bool = False) -> Rules:
+        """The rules that recommend best, for `Rules.recommend`.
+
+        Each attribute is the premise of up to 50 rules, which have a lift above 1 and a weight.
+
+        Examples
+        --------
+        >>> import fcars
+        >>> orders = fcars.Context.from_sets([["tea", "jam"], ["tea", "jam"], ["tea"], ["rye"]])
+        >>> [offer.attribute for offer in orders.recommender().recommend([["tea"]])[0]]
+        ['jam']
+        """
+        with self._running(n_jobs, progress, "attributes") as run:
+            arrays, weights = recommender_rules(self._table, run)
+        return Rules(self._named.outline, arrays, weights=weights)
 
     def association_rules(
         self,

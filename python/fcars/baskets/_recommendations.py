@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fcars._core.contexts import CoreContext, check_sets
+from fcars._core.contexts import check_sets
 from fcars._native.names import Names, listed
-from fcars._native.records import NamedTable
-from fcars._native.sets import Sets, are_equal, as_sets, positions_in, set_at, take
+from fcars._native.sets import are_equal, as_sets, positions_in, set_at, take
 from fcars._native.stored import restoring
 from fcars.baskets._rule import Rule
 from fcars.results.columns import Columns, NameCodes, NameSets
 from fcars.results.lists import ResultTable
-from fcars.tables.boolean import pack_table
-from fcars.tables.context import BaseContext, table_of
-from fcars.tables.pairs import pack_sets
 
 _VERSION = 1
 
@@ -105,37 +101,3 @@ class Recommendations(ResultTable[list[Recommendation]]):
                 raise ValueError("it does not have one rule for each attribute")
             baskets = Names(state["baskets"], len(attributes[0]) - 1, "basket")
             Recommendations.__init__(self, baskets, NameSets(attributes, names), rules)
-
-
-def read_baskets(baskets: Any, known: Names) -> tuple[Names, Sets]:
-    """The baskets' names, and their items as ascending positions in `known`, without others."""
-    table = _as_table(baskets, known)
-    return table.objects, _known(table, known)
-
-
-def _as_table(baskets: Any, known: Names) -> NamedTable:
-    if isinstance(baskets, BaseContext):
-        return table_of(baskets)
-    if len(getattr(baskets, "shape", ())) == 2:
-        return pack_table(baskets, None, None if hasattr(baskets, "columns") else known.all)
-    if not isinstance(baskets, Mapping) and not hasattr(baskets, "shape"):
-        baskets = list(baskets)
-    for basket in baskets.values() if isinstance(baskets, Mapping) else baskets:
-        if isinstance(basket, str | bytes) or not hasattr(basket, "__iter__"):
-            raise TypeError(
-                f"each basket must be a collection of names, not {basket!r}; "
-                "for one basket, pass [basket]"
-            )
-    return pack_sets(baskets)
-
-
-def _known(baskets: NamedTable, known: Names) -> Sets:
-    """The baskets with the attributes' positions in `known`, ascending, and no others."""
-    places = {name: place for place, name in enumerate(known.all)}
-    offsets, items = baskets.cells.to_sets()
-    items = np.array([places.get(name, -1) for name in baskets.attributes.all], dtype=np.int32)[
-        items
-    ]
-    n_before = np.concatenate(([0], np.cumsum(items >= 0)))
-    unsorted = as_sets(n_before[offsets], items[items >= 0])
-    return CoreContext.from_sets(unsorted, len(places)).to_sets()

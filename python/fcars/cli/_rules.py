@@ -23,25 +23,38 @@ from fcars.cli._options import (
 from fcars.cli._output import check_table_out, write_columns
 from fcars.fca._context import Context
 
+_OPTIONS = {
+    "the best rules": {"alpha", "max_size", "conclusion"},
+    "--bases": {"min_support", "min_confidence"},
+    "--all": {"min_support", "min_confidence", "min_lift", "max_size", "max_conclusion_size"}
+    | {"premise", "conclusion", "drop_redundant"},
+}
+
 
 @click.command("rules")
 @context_input
-@click.option("--all", "is_all", is_flag=True, help="List every association rule, not the bases.")
+@click.option("--all", "is_all", is_flag=True, help="List every rule within the thresholds.")
+@click.option("--bases", is_flag=True, help="List the rules from which all others follow.")
+@click.option(
+    "--alpha",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    help="The accepted chance that any best rule is only chance. The default is 0.05.",
+)
 @min_support_option
 @click.option(
     "--min-confidence",
     type=click.FloatRange(0, 1),
-    default=1.0,
-    help="The least confidence. The default is 1, for implications only, or with --all 0.5.",
+    help="The least confidence. The default is 0.5, or with --bases 1.",
 )
 @click.option("--min-lift", type=click.FloatRange(min=0), help="With --all: the least lift.")
 @click.option(
-    "--max-size", type=click.IntRange(min=0), help="With --all: the most attributes in a rule."
+    "--max-size",
+    type=click.IntRange(min=0),
+    help="The most attributes in a rule. For the best, 3 by default.",
 )
 @click.option(
     "--max-conclusion-size",
     type=click.IntRange(min=1),
-    default=1,
     help="With --all: the most attributes in a conclusion. The default is 1.",
 )
 @click.option(
@@ -54,7 +67,7 @@ from fcars.fca._context import Context
     "--conclusion",
     metavar="NAME",
     multiple=True,
-    help="With --all: allow only this attribute in conclusions. Repeat it for more.",
+    help="Allow only this attribute in conclusions. Repeat it for more.",
 )
 @click.option(
     "--drop-redundant",
@@ -70,8 +83,7 @@ from fcars.fca._context import Context
 def command(
     context: Context,
     is_all: bool,
-    min_support: float,
-    min_confidence: float,
+    bases: bool,
     sort: str | None,
     top: int | None,
     out: Path | None,
@@ -80,56 +92,65 @@ def command(
     progress: bool,
     **limits: Any,
 ) -> None:
-    """List association rules: all, or those from which all follow.
+    """List the association rules that are most worth reading, or all, or their bases.
 
-    --all lists every rule with enough support and confidence. --top alone sorts by lift.
+    With no option, these are up to 20 rules that chance does not explain; --top sets the number.
 
-    Without --all, the rules that follow from others are left out. First come the implications,
-    which hold without exception (the Duquenne-Guigues basis). With --min-confidence below 1, the
-    rules between neighbouring concepts follow (the Luxenburger basis).
+    --all, or --min-support alone, lists every rule with enough support and confidence. There,
+    --top sorts by leverage.
+
+    --bases lists the implications, which hold without exception (the Duquenne-Guigues basis). With
+    --min-confidence below 1, the rules between neighbouring concepts follow (the Luxenburger
+    basis). --min-support 0 adds the implications that no object is an example of.
 
     \b
     Examples:
-      fcars rules retail.dat.gz --all --min-support 100 --sort lift --top 20
-      fcars rules retail.dat.gz --all --min-support 100 --conclusion 38
-      fcars rules animals.cxt --min-support 1
-      fcars rules retail.dat.gz --min-support 100 --min-confidence 0.8 --out rules.csv
+      fcars rules orders.csv --columns order,item --top 20
+      fcars rules retail.dat.gz --conclusion 38
+      fcars rules retail.dat.gz --all --min-support 100 --sort lift --out rules.csv
+      fcars rules animals.cxt --bases
     """
     check_table_out(out)
+    limits = {name: value for name, value in limits.items() if _is_given(name)}
+    if bases and is_all:
+        raise click.UsageError("give either --all or --bases")
+    kind = (
+        "--bases" if bases else "--all" if is_all or "min_support" in limits else "the best rules"
+    )
+    for name in limits.keys() - _OPTIONS[kind]:
+        others = " or ".join(other for other, names in _OPTIONS.items() if name in names)
+        raise click.UsageError(f"--{name.replace('_', '-')} is only for {others}")
+    for side in limits.keys() & {"premise", "conclusion"}:
+        limits[side] = _attributes(context, limits[side])
+    run: dict[str, Any] = {"n_jobs": n_jobs, "progress": progress}
     is_sorted = sort is not None or top is not None
     batches: Iterable[Rules]
-    if is_all:
-        if not min_support:
+    if kind == "--all":
+        if not limits.get("min_support"):
             raise click.UsageError("--all needs --min-support, such as 100 or 0.01")
-        if _is_given("min_confidence"):
-            limits["min_confidence"] = min_confidence
-        for side in ("premise", "conclusion"):
-            limits[side] = _attributes(context, limits[side]) if limits[side] else None
         # A bar would be torn apart by rows on the same screen.
-        progress &= out is not None or is_sorted or not sys.stdout.isatty()
-        limits |= {"n_jobs": n_jobs, "progress": progress}
+        run["progress"] &= out is not None or is_sorted or not sys.stdout.isatty()
         if is_sorted and top is None:
-            batches = [context.association_rules(min_support, **limits)]
+            batches = [context.association_rules(**limits, **run)]
         else:
-            batches = context.iter_association_rules(min_support, **limits)
+            batches = context.iter_association_rules(**limits, **run)
+    elif bases:
+        support, confidence = limits.get("min_support", 1), limits.get("min_confidence", 1)
+        batches = [context.implications(support, **run)]
+        if confidence != 1:
+            batches.append(context.lattice(support, **run).rules(confidence))
     else:
-        if name := next(filter(_is_given, limits), None):
-            raise click.UsageError(f"--{name.replace('_', '-')} needs --all")
-        bases = [context.implications(min_support, n_jobs=n_jobs, progress=progress)]
-        if min_confidence != 1:
-            lattice = context.lattice(min_support, n_jobs=n_jobs, progress=progress)
-            bases.append(lattice.rules(min_confidence))
-            if sys.stderr.isatty():
-                click.echo("Rules that follow from these are left out; --all lists them.", err=True)
-        batches = [reduce(joined, bases)]
+        batches = [context.best_rules(20 if top is None else top, **limits, **run)]
+        is_sorted = sort is not None
+        if top != 0 and not batches[0]:
+            click.echo("No rule stands out from chance. --min-support lists them all.", err=True)
     if is_sorted:
-        batches = _best(batches, sort or "lift", top)
-    measures = list(MEASURES) if is_all else COLUMNS[2:]
+        batches = _best(batches, sort or "leverage", top)
     columns = (
-        (*rule_sides(rules), *(getattr(rules, MEASURES[name]) for name in measures))
+        (*rule_sides(rules), *(getattr(rules, values) for values in MEASURES.values()))
         for rules in batches
     )
-    write_columns([*COLUMNS[:2], *measures], context.attributes, columns, out, jsonl)
+    write_columns([*COLUMNS[:2], *MEASURES], context.attributes, columns, out, jsonl)
 
 
 def _is_given(parameter: str) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from fcars._native.arguments import whole_number
+from fcars._native.arguments import one_of, whole_number
 from fcars._native.records import LatticeRecord
 from fcars._native.running import running
 from fcars._native.sets import Indices
@@ -56,6 +56,8 @@ class Node(NamedTuple):
     fill: str
     #: The upper half is filled if an attribute is the concept's own, the lower if an object is.
     halves: list[str]
+    #: The positions of the attributes and of the objects that its labels name.
+    shown: tuple[Indices, Indices]
 
 
 class Text(NamedTuple):
@@ -100,11 +102,6 @@ def check_size(supports: NDArray[np.int64], count: str) -> None:
         )
 
 
-def _check_choice(name: str, value: object, choices: tuple[str | None, ...]) -> None:
-    if not (value is None or isinstance(value, str)) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
-
-
 class _Scale(NamedTuple):
     """Values as places from 0 to 1, and their range in words."""
 
@@ -137,9 +134,10 @@ def styled_nodes(
             f"{next(iter(unknown))!r} is not an option; "
             "there are labels, size, color, max_names and pos"
         )
-    _check_choice("labels", labels, ("reduced", "full"))
-    _check_choice("size", size, ("support", "stability", None))
-    _check_choice("color", color, ("support", "stability", None))
+    one_of(labels, "labels", ("reduced", "full"))
+    for name, measure in (("size", size), ("color", color)):
+        if measure is not None:
+            one_of(measure, name, ("support", "stability"))
     max_names = None if max_names is None else whole_number(max_names, "max_names")
     check_size(lattice.supports, f"{len(lattice):,}")
 
@@ -162,17 +160,25 @@ def styled_nodes(
     shades = scales[color].places if color else np.zeros(len(lattice))
     # An iceberg lacks the concepts of most objects, so its supports cannot be read from the labels.
     is_iceberg = lattice.min_support > 1
-    nodes = [
-        Node(
+    named = [
+        (
             label_lines(table.attributes, attributes, max_names, is_full),
             object_lines(table.objects, objects, max_names, is_full),
+        )
+        for attributes, objects in sides
+    ]
+    nodes = [
+        Node(
+            attributes.lines,
+            objects.lines,
             [f"{100 * share:.3g}%"] if is_iceberg else [],
             float(radius),
             "#" + np.rint(_LIGHT + shade * (_DARK - _LIGHT)).astype(np.uint8).tobytes().hex(),
             [] if color else [k for k, some in zip(HALF_COLORS, owned, strict=True) if len(some)],
+            (attributes.shown, objects.shown),
         )
         for (attributes, objects), owned, share, radius, shade in zip(
-            sides, own, shares, radii, shades, strict=True
+            named, own, shares, radii, shades, strict=True
         )
     ]
     legend = [

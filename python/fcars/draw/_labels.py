@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections.abc import Iterable
 from numbers import Integral
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,20 +43,27 @@ def own_objects(lattice: LatticeRecord) -> list[Indices]:
     return list(map(of, lattice.intent_list()))
 
 
-def label_lines(names: Names, positions: Indices, max_names: int | None, wrap: bool) -> list[str]:
+class Named(NamedTuple):
+    """The lines of a label, and the positions of the names that they spell out."""
+
+    lines: list[str]
+    shown: Indices
+
+
+def label_lines(names: Names, positions: Indices, max_names: int | None, wrap: bool) -> Named:
     """A name to a line or, with `wrap`, as many as fit."""
     texts = [visible(name) for name in names.at(positions[:max_names])]
     lines = _wrapped(texts) if wrap else texts
     if texts and len(texts) < len(positions):
         lines.append(f"… {len(positions) - len(texts):,} more")
-    return lines
+    return Named(lines, positions[:max_names])
 
 
-def object_lines(names: Names, positions: Indices, max_names: int | None, wrap: bool) -> list[str]:
+def object_lines(names: Names, positions: Indices, max_names: int | None, wrap: bool) -> Named:
     """Like `label_lines`, but too many row numbers are only counted: the first few say nothing."""
     is_cut = max_names and len(positions) > max_names
     if is_cut and all(isinstance(name, Integral) for name in names.at(positions[:max_names])):
-        return [f"{len(positions):,} objects"]
+        return Named([f"{len(positions):,} objects"], positions[:0])
     return label_lines(names, positions, max_names, wrap)
 
 

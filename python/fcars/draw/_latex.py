@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from functools import reduce
 
 from fcars._core.runtime import ensure_memory
 from fcars._native.names import visible
@@ -22,10 +23,33 @@ _SYMBOLS = {
     # LaTeX knows these as text too, but its basic fonts have them only as Type 3 bitmaps.
     **{"±": "pm", "×": "times", "÷": "div", "¬": "neg", "·": "cdot", "µ": "mu"},
 }
+# TeX has no commands for the Greek letters that look like Latin ones.
+_LOOK_ALIKES = dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX", strict=True))
+_MARKS = {
+    **{"\u0301": r"\acute{%s}", "\u0300": r"\grave{%s}", "\u0308": r"\ddot{%s}"},
+    **{"\u0342": r"\tilde{%s}", "\u0304": r"\bar{%s}", "\u0306": r"\breve{%s}"},
+    **{"\u0313": r"\mbox{'}{%s}", "\u0314": r"\mbox{`}{%s}", "\u0345": r"{%s}_\iota"},
+}
+
+
+def _greek() -> Iterator[tuple[str, str]]:
+    """Each Greek letter, with any accents, as a formula."""
+    letters = {letter: f"\\{command}" for letter, command in _SYMBOLS.items()} | {"ο": "o"}
+    letters |= {letter: rf"\mathrm{{{latin}}}" for letter, latin in _LOOK_ALIKES.items()}
+    for character in map(chr, [*range(0x386, 0x400), *range(0x1F00, 0x2000)]):
+        letter, *marks = list(unicodedata.normalize("NFKD", character))
+        if letter in letters and _MARKS.keys() >= set(marks):
+            yield (
+                character,
+                f"${reduce(lambda text, mark: _MARKS[mark] % text, marks, letters[letter])}$",
+            )
+
+
 _ESCAPES = str.maketrans(
     {
         **{character: "\\" + character for character in "&%#_{}"},
         **{character: f"$\\{command}$" for character, command in _SYMBOLS.items()},
+        **dict(_greek()),
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",

@@ -19,14 +19,23 @@ from fcars.draw._svg import svg_element
 
 def to_html(lattice: LatticeRecord, options: DrawingOptions) -> str:
     diagram = lay_out(lattice, options)
-    table = lattice.table
-    ensure_memory(sum(table.shape) * (len(lattice) + 100), "the page")
-    intents = lattice.intent_list()
+    table, intents = lattice.table, lattice.intent_list()
+    # Whoever gets the page can read all of its data, so a name that the picture cuts is left out.
+    attributes, objects = (
+        np.unique(
+            np.concatenate([np.zeros(0, np.int32), *(node.shown[side] for node in diagram.nodes)])
+        )
+        for side in (0, 1)
+    )
+    if options.get("max_names", 0) is None:
+        objects = np.arange(table.shape[0], dtype=np.int32)
+    ensure_memory((len(objects) + len(attributes)) * (len(lattice) + 100), "the page")
     data = {
-        "objects": list(map(visible, table.objects.sequence)),
-        "attributes": list(map(visible, table.attributes.sequence)),
-        "extents": [_bits(table.cells.extent(intent), table.shape[0]) for intent in intents],
-        "intents": [_bits(intent, table.shape[1]) for intent in intents],
+        "objects": list(map(visible, table.objects.at(objects))),
+        "attributes": list(map(visible, table.attributes.at(attributes))),
+        "extents": [_bits(objects, table.cells.extent(intent)) for intent in intents],
+        "intents": [_bits(attributes, intent) for intent in intents],
+        "sizes": list(zip(map(len, intents), lattice.supports.tolist(), strict=True)),
         "edges": lattice.edges.tolist(),
     }
     title = lattice.caption
@@ -40,9 +49,8 @@ def to_html(lattice: LatticeRecord, options: DrawingOptions) -> str:
     )
 
 
-def _bits(members: Indices, size: int) -> str:
-    is_member = np.zeros(size, dtype=np.bool_)
-    is_member[members] = True
+def _bits(named: Indices, members: Indices) -> str:
+    is_member = np.isin(named, members)
     return base64.b64encode(np.packbits(is_member, bitorder="little").tobytes()).decode()
 
 

@@ -103,9 +103,11 @@ function select(concept) {
   }
   const intent = data.attributes.filter((_, i) => holds(concept.intent, i));
   const extent = data.objects.filter((_, i) => holds(concept.extent, i));
-  const sizes = `${count(intent.length, "attribute")}, ${count(extent.length, "object")}`;
+  const [nAttributes, nObjects] = data.sizes[concepts.indexOf(concept)];
+  const sizes = `${count(nAttributes, "attribute")}, ${count(nObjects, "object")}`;
   byId("summary").textContent = `Concept ${concepts.indexOf(concept)}: ${sizes}`;
-  for (const [id, names] of Object.entries({ intent, extent })) {
+  for (const [id, names, size] of [["intent", intent, nAttributes], ["extent", extent, nObjects]]) {
+    if (names.length < size) names.push(`… ${(size - names.length).toLocaleString("en")} not named in this page`);
     byId(id).replaceChildren();
     listNames(byId(id), names);
   }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from fcars._core.contexts import CoreContext
 from fcars._extras import needs_extra
 from fcars._native.names import Names
 from fcars._native.records import NamedTable
-from fcars._native.sets import as_sets, take, to_csr
+from fcars._native.sets import to_csr
+from fcars.baskets._new_baskets import BasketReader
 from fcars.fca._context import Context, table_of
 from fcars.tables.boolean import as_frame, pack_table
 from fcars.tables.containers import is_sparse
@@ -66,22 +67,17 @@ def _from_names(table: NamedTable, expected: Names, *, warns: bool) -> NamedTabl
     """The `expected` columns of `table`. Those that it lacks are zeros."""
     if table.attributes == expected:
         return table
-    found: dict[Hashable, int] = {name: at for at, name in enumerate(table.attributes.sequence)}
-    absent = len(found)
-    positions = np.array([found.pop(name, absent) for name in expected.sequence], dtype=np.intp)
-    if found:
-        complaint = f"the rows have the attribute {next(iter(found))!r}"
-        complaint += f" and {len(found) - 1:,} more" * (len(found) > 1)
+    reader = BasketReader(expected)
+    places = reader.places(table.attributes)
+    if len(unknown := np.flatnonzero(places < 0)):
+        complaint = f"the rows have the attribute {table.attributes.sequence[int(unknown[0])]!r}"
+        complaint += f" and {len(unknown) - 1:,} more" * (len(unknown) > 1)
         complaint += ", which the factorized table does not have"
-        if len(found) == absent and not warns:
+        if len(unknown) == len(places) and not warns:
             raise ValueError(f"{complaint}, and none that it has")
         if warns:
             warnings.warn(f"{complaint}; they are encoded without", stacklevel=4)
-    offsets, items = table.cells.transposed().to_sets()
-    columns = take(as_sets(np.append(offsets, offsets[-1]), items), positions)
-    return NamedTable(
-        CoreContext.from_sets(columns, table.shape[0]).transposed(), table.objects, expected
-    )
+    return reader.renumbered(table, places)
 
 
 def _column_order(found: Names, expected: Names) -> Any:

@@ -12,10 +12,10 @@ import numpy as np
 
 from fcars._atomic import atomic_write
 from fcars._core import logic as core
-from fcars._core.contexts import CoreContext
+from fcars._core.contexts import CoreContext, named_sets
 from fcars._native.names import Names, visible
 from fcars._native.running import Run
-from fcars._native.sets import Indices, as_sets, concatenate, named_sets
+from fcars._native.sets import Indices, as_sets, concatenate
 from fcars._native.stored import restoring
 from fcars.baskets._rule import Rule
 from fcars.baskets._rules import measured_rule
@@ -226,7 +226,7 @@ class Exploration:
             "version": _VERSION,
             "attributes": start.attributes,
             "objects": start.objects,
-            "rows": named_sets(start._table.to_sets(), start.attributes),
+            "rows": named_sets(start._table.to_sets(), start.attributes).tolist(),
             "background": [implication._asdict() for implication in self._background],
             "answers": [step.answer._asdict() for step in self._steps],
         }

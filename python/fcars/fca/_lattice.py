@@ -287,7 +287,10 @@ class Lattice(Concepts):
         return draw.to_tikz(lattice_record(self), options)
 
     def to_html(self, **options: Unpack[DrawingOptions]) -> str:
-        """An interactive page that needs no network. The options are those of `plot`."""
+        """An interactive page that needs no network. The options are those of `plot`.
+
+        The page holds only the names that its labels show, or with ``max_names=None`` all.
+        """
         return draw.to_html(lattice_record(self), options)
 
     def to_dot(self, **options: Unpack[DrawingOptions]) -> str:

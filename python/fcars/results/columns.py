@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from fcars._core.contexts import named_sets
 from fcars._core.runtime import ensure_memory
 from fcars._extras import needs_extra
 from fcars._native.names import Names
-from fcars._native.sets import Indices, Sets, named_sets
+from fcars._native.sets import Indices, Sets
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +47,7 @@ def as_frame(columns: Columns, what: str) -> pd.DataFrame:
         return list(column.names.at(column.codes)) if isinstance(column, NameCodes) else column
 
     sets = [column.sets for column in columns.values() if isinstance(column, NameSets)]
-    ensure_memory(sum(100 * len(offsets) + 16 * len(items) for offsets, items in sets), what)
+    ensure_memory(sum(80 * len(offsets) + 8 * len(items) for offsets, items in sets), what)
     return pd.DataFrame({title: values(column) for title, column in columns.items()})
 
 

@@ -7,6 +7,7 @@ use numpy::ndarray::ArrayView2;
 use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::PyTuple;
 
 use crate::arrays::{Array, SetsIn, SetsOut, indices, indices_out, sets_out};
 use crate::runtime::{JobOptions, OrRaise};
@@ -172,8 +173,25 @@ fn check_sets(sets: SetsIn<'_>, universe: usize) -> PyResult<()> {
     sets.checked(universe).map(drop)
 }
 
+/// Each set as a tuple of `names`, in an array of objects.
+#[pyfunction]
+fn named_sets<'py>(sets: SetsIn<'py>, names: Vec<Bound<'py, PyAny>>, py: Python<'py>) -> PyResult<Array<'py, Py<PyAny>>> {
+    let sets = sets.checked(names.len())?;
+    let mut tuples = Vec::new();
+    fcars_core::memory::reserve(&mut tuples, sets.len(), "the names").or_raise()?;
+    for set in sets.iter() {
+        if tuples.len().is_multiple_of(1 << 16) {
+            py.check_signals()?;
+        }
+        let members = set.iter().map(|&member| &names[member as usize]);
+        tuples.push(PyTuple::new(py, members)?.into_any().unbind());
+    }
+    Ok(tuples.into_pyarray(py))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<CoreContext>()?;
     module.add_function(wrap_pyfunction!(check_sets, module)?)?;
+    module.add_function(wrap_pyfunction!(named_sets, module)?)?;
     module.add_function(wrap_pyfunction!(find_non_boolean, module)?)
 }

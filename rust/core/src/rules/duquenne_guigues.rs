@@ -41,7 +41,7 @@ pub fn implication_basis(lattice: Lattice<'_>, job: &Job) -> Result<Rules> {
         return Ok(rules);
     }
     if !lattice.intents.get(0).is_empty() {
-        rules.push(&[], lattice.intents.get(0), [lattice.supports[0]; 2])?;
+        rules.push(&[], lattice.intents.get(0), [lattice.supports[0]; 3])?;
     }
     let blocks = search(lattice, job)?;
     let mut order = Vec::new();
@@ -61,7 +61,7 @@ pub fn implication_basis(lattice: Lattice<'_>, job: &Job) -> Result<Rules> {
         rules.push(
             premise,
             found.conclusions.get(rule),
-            [found.counts[rule][0]; 2],
+            found.counts[rule],
         )?;
     }
     drop(blocks);
@@ -297,7 +297,7 @@ impl<'a> LinCbo<'a> {
         let support = node.map_or(0, |node| self.lattice.supports[node.concept as usize]);
         self.block
             .found
-            .push(&premise, &named(&missing, &[]), [support; 2])?;
+            .push(&premise, &named(&missing, &[]), [support, support, 0])?;
         let generator = [&self.path[..], &[extension.rank]].concat();
         self.set.add_implication(&generator, &missing)?;
         if self.is_shared {

@@ -1,21 +1,27 @@
 //! Lists of rules, and the Luxenburger basis.
 
 mod association;
+mod best;
 mod closed_set;
 mod duquenne_guigues;
 mod fisher;
 mod logic;
 mod recommend;
+mod recommender;
 mod supports;
+mod tally;
 
 pub use association::{RuleBounds, RuleSearch};
 pub use duquenne_guigues::implication_basis;
-pub use fisher::p_values;
+pub use best::{BestRequest, best_rules};
+pub use fisher::ln_p_values;
 pub use logic::Implications;
-pub use recommend::{Recommendations, recommend};
+pub use recommend::{Recommendations, RuleIndex};
+pub use recommender::recommender_rules;
 
 use rayon::prelude::*;
 
+use crate::context::Sets;
 use crate::lattice::{Edge, Lattice, SetMap, check_edges, reserve_entries};
 use crate::{Context, Job, Result, SetList, memory};
 
@@ -31,20 +37,14 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// Adds a rule. [`Rules::count_conclusions`] supplies its last count.
-    fn push(
-        &mut self,
-        premise: &[u32],
-        conclusion: &[u32],
-        [with_premise, with_both]: [u64; 2],
-    ) -> Result<()> {
+    fn push(&mut self, premise: &[u32], conclusion: &[u32], counts: [u64; 3]) -> Result<()> {
         memory::reserve(&mut self.counts, 1, WHAT)?;
-        self.counts.push([with_premise, with_both, 0]);
+        self.counts.push(counts);
         self.premises.push(premise)?;
         self.conclusions.push(conclusion)
     }
 
-    /// Counts the objects of each distinct conclusion once: most rules share theirs with many.
+    /// Fills in each rule's last count, once for each distinct conclusion: most are shared by many.
     fn count_conclusions(&mut self, context: &Context, job: &Job) -> Result<()> {
         // Each distinct conclusion, with its support.
         let mut distinct: Vec<(&[u32], u64)> = Vec::new();
@@ -72,6 +72,23 @@ impl Rules {
     }
 }
 
+/// The counts that any rules have in `context`.
+pub fn count_rules(context: &Context, [premises, conclusions]: [Sets<'_>; 2], job: &Job) -> Result<Vec<[u64; 3]>> {
+    let columns = context.columns()?;
+    let supports = columns.row_sizes();
+    let support = |set: &[u32]| match *set {
+        [attribute] => supports[attribute as usize].into(),
+        _ => columns.common(set).len() as u64,
+    };
+    let mut counts: Vec<[u64; 3]> = memory::zeroed(premises.len(), WHAT)?;
+    (counts.par_iter_mut().enumerate()).try_for_each(|(rule, counts)| {
+        let (premise, conclusion) = (premises.get(rule), conclusions.get(rule));
+        *counts = [premise, &[premise, conclusion].concat(), conclusion].map(support);
+        job.check()
+    })?;
+    Ok(counts)
+}
+
 /// The Luxenburger basis: for each edge that is confident enough, the rule from the upper intent to
 /// what the lower one adds.
 pub fn association_basis(
@@ -95,7 +112,7 @@ pub fn association_basis(
                     .iter()
                     .filter(|attribute| shared.next_if_eq(attribute).is_none()),
             );
-            rules.push(upper, &added, supports)?;
+            rules.push(upper, &added, [supports[0], supports[1], 0])?;
         }
     }
     rules.count_conclusions(lattice.context, job)?;
