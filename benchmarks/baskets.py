@@ -25,7 +25,7 @@ import fcars
 
 SHOPS = sized(["online_retail", "journey", "retail"], ["retail"])
 SPARSE = [*SHOPS, "T10I4D100K"]
-N_NOISE_RUNS = sized(20, 1)
+N_NOISE_RUNS = sized(10, 1)
 PEER_PATIENCE = 20
 # EASE inverts a matrix of items by items, so both sides get the most frequent ones.
 MAX_ITEMS = 4_000
@@ -138,7 +138,7 @@ def recommend(name: str) -> Rows:
 
 
 PARTS: dict[str, tuple[Callable[[str], Rows], list[str], list[str]]] = {
-    "noise": (noise, SHOPS, ["lines shuffled", "columns shuffled"]),
+    "noise": (noise, SHOPS[:1], ["lines shuffled", "columns shuffled"]),
     "later": (later, SHOPS, ["rules", "hold later", "items", "most rules of one item"]),
     "speed": (
         speed,

@@ -1,7 +1,6 @@
 """Lattices, stability and rule bases: beside mining alone, `concepts` and odis-python.
 
-Usage: python benchmarks/lattices.py
-    [order] [sparse] [reduce] [threads] [concepts] [odis] [drawing]
+Usage: python benchmarks/lattices.py [order] [concepts] [odis]
 """
 
 import sys
@@ -36,17 +35,6 @@ def ms(seconds: float) -> str:
     return f"{1000 * seconds:,.{0 if seconds > 0.01 else 1}f}"
 
 
-def in_turns(first: Callable[[], float], second: Callable[[], float], rounds: int) -> list[str]:
-    """The medians of two timings and of their ratio, and the ratio's range.
-
-    Taking turns lets a busy spell of the machine slow both alike.
-    """
-    pairs = np.array([(first(), second()) for _ in range(sized(rounds, 1))])
-    ratios = pairs[:, 0] / pairs[:, 1]
-    spread = f"{ratios.min():.2f}–{ratios.max():.2f}"
-    return [*map(ms, np.median(pairs, axis=0)), f"{np.median(ratios):.2f}", spread]
-
-
 def is_share(values: object) -> bool:
     return bool(np.all((np.asarray(values) >= 0) & (np.asarray(values) <= 1)))
 
@@ -54,91 +42,26 @@ def is_share(values: object) -> bool:
 def order() -> None:
     """The cost of each step after mining."""
 
-    def row(name: str, min_support: int, n_jobs: int) -> Row:
+    def row(name: str, min_support: int) -> Row:
         context = read(name)
         n_concepts = context.count_concepts(min_support)
 
         def is_whole(found: fcars.Concepts) -> bool:
             return len(found) == n_concepts
 
-        mining = timed(lambda: context.concepts(min_support, n_jobs=n_jobs), is_whole, repeats=9)
-        building = timed(lambda: context.lattice(min_support, n_jobs=n_jobs), is_whole, repeats=9)
+        mining = timed(lambda: context.concepts(min_support, n_jobs=1), is_whole, repeats=9)
+        building = timed(lambda: context.lattice(min_support, n_jobs=1), is_whole, repeats=9)
         lattice = context.lattice(min_support)
-        exact = timed(lambda: lattice.stability(n_jobs=n_jobs), is_share, repeats=9)
-        bounds = timed(lambda: lattice.stability_bounds(n_jobs=n_jobs), is_share)
-        sizes = f"{n_concepts:,}", f"{len(lattice.edges):,}"
-        ratios = f"{building / mining:.1f}", f"{exact / building:.1f}"
-        times = map(ms, (mining, building, exact, bounds))
-        return [name, min_support, n_jobs, *sizes, *times, *ratios]
-
-    inputs = [(name, 0, n_jobs) for name in ("segments", "mushroom") for n_jobs in (1, 2)]
-    inputs += [("connect", 20_000, 1)]
-    header = ["data", "min_support", "n_jobs", "concepts", "edges", "concepts, ms", "lattice, ms"]
-    header += ["stability, ms", "bounds, ms", "lattice ÷ concepts", "stability ÷ lattice"]
-    print_table(header, starmap(row, sized(inputs, inputs[:1])))
-
-
-def sparse_icebergs() -> None:
-    """Stability where most lower neighbours are missing, on one thread."""
-
-    def row(name: str, source: str, context: fcars.Context, min_support: float) -> Row:
-        lattice = context.lattice(min_support)
-        building = timed(lambda: context.lattice(min_support, n_jobs=1), lattice.__eq__)
-        exact = timed(lambda: lattice.stability(n_jobs=1), is_share)
+        exact = timed(lambda: lattice.stability(n_jobs=1), is_share, repeats=9)
         bounds = timed(lambda: lattice.stability_bounds(n_jobs=1), is_share)
-        setup = f"from lattices import *; lattice = {source}.lattice({min_support})"
-        before, peak = peak_memory(setup, "lattice.stability(n_jobs=1)")
-        times = map(ms, (building, exact, bounds))
-        added = f"{(peak - before) / 1e6:,.0f}"
-        return [name, min_support, f"{len(lattice):,}", *times, f"{exact / building:.1f}", added]
+        sizes = f"{n_concepts:,}", f"{len(lattice.edges):,}"
+        times = map(ms, (mining, building, exact, bounds))
+        return [name, min_support, *sizes, *times]
 
-    random = (2000, 300, 0.1)
-    inputs = [
-        ("retail", "read('retail')", read("retail"), sized(20, 2)),
-        ("random 2,000 × 300, 10% full", f"random_context{random}", random_context(*random), 0.01),
-    ]
-    header = ["data", "min_support", "concepts", "lattice, ms", "stability, ms", "bounds, ms"]
-    print_table([*header, "stability ÷ lattice", "added memory, MB"], starmap(row, inputs))
-
-
-def reducing() -> None:
-    """Ten times the rows should take little more than ten times as long."""
-
-    def row(name: str) -> Row:
-        table = read(name).to_sparse()
-        tenth = table[: table.shape[0] // 10]
-        # A context keeps its transposed table, so each run needs a new one.
-        runs = [
-            lambda rows=rows: timed(fcars.Context(rows).reduce, repeats=1)
-            for rows in (table, tenth)
-        ]
-        return [name, f"{table.shape[0]:,}", *in_turns(*runs, rounds=15)]
-
-    header = ["data", "rows", "all rows, ms", "first tenth, ms", "ratio", "its range"]
-    print_table(header, map(row, ["retail", "T10I4D100K", "connect"]))
-
-
-def threads() -> None:
-    """The Duquenne–Guigues basis on one thread and on two."""
-
-    def row(name: str, context: fcars.Context, min_support: int) -> Row:
-        basis = context.implications(min_support)
-
-        def on(n_jobs: int) -> Callable[[], float]:
-            call = partial(context.implications, min_support, n_jobs=n_jobs)
-            return lambda: timed(call, basis.__eq__, repeats=1)
-
-        return [name, min_support, f"{len(basis):,}", *in_turns(on(1), on(2), rounds=5)]
-
-    inputs = [
-        ("mushroom", read("mushroom"), 0),
-        ("connect", read("connect"), sized(10_000, 2)),
-        ("retail", read("retail"), 5),
-        ("random 100 × 24, 70% full", random_context(100, 24, 0.7), 0),
-        ("random 300 × 60, 25% full", random_context(300, 60, 0.25), 0),
-    ]
-    header = ["data", "min_support", "implications", "1 thread, ms", "2 threads, ms", "speed-up"]
-    print_table([*header, "its range"], starmap(row, inputs))
+    inputs = [("segments", 0), ("mushroom", 0), ("connect", 20_000), ("retail", 20)]
+    header = ["data", "min_support", "concepts", "edges", "concepts, ms", "lattice, ms"]
+    header += ["stability, ms", "bounds, ms"]
+    print_table(header, starmap(row, sized(inputs, inputs[:1])))
 
 
 def beside_peer(
@@ -205,26 +128,7 @@ def beside_odis() -> None:
     beside_peer("odis", "implications", inputs, lambda c: len(c.implications(n_jobs=1)), prepare)
 
 
-def drawing() -> None:
-    def row(min_support: int) -> Row:
-        lattice = read("mushroom").lattice(min_support)
-        seconds = timed(lattice.to_svg, lambda svg: svg.count("<circle") == len(lattice))
-        additive = timed(lambda: lattice.to_svg(pos="additive"))
-        return [min_support, len(lattice), f"{len(lattice.edges):,}", ms(seconds), ms(additive)]
-
-    header = ["mushroom at min_support", "concepts", "edges", "layered, ms", "additive, ms"]
-    print_table(header, map(row, sized((4062, 2000), (9,))))
-
-
-SECTIONS = {
-    "order": order,
-    "sparse": sparse_icebergs,
-    "reduce": reducing,
-    "threads": threads,
-    "concepts": beside_concepts,
-    "odis": beside_odis,
-    "drawing": drawing,
-}
+SECTIONS = {"order": order, "concepts": beside_concepts, "odis": beside_odis}
 
 if __name__ == "__main__":
     for section in sys.argv[1:] or SECTIONS:

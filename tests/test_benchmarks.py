@@ -21,7 +21,7 @@ PARTS = {
     "factorize_noise.py": ["wrong --only chess", "recovery roles assignments growth", "large"],
     "features_trial.py": ["accuracy", "speed"],
     "itemsets.py": ["frequent", "maximal", "generators", "rules", "frames", "recommend"],
-    "lattices.py": ["order", "sparse", "reduce", "threads", "concepts", "odis", "drawing"],
+    "lattices.py": ["order", "concepts", "odis"],
     "mining.py": [
         "counting chess",
         "threads chess",
