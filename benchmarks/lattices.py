@@ -5,11 +5,10 @@ Usage: python benchmarks/lattices.py [order] [concepts] [odis]
 
 import sys
 from collections.abc import Callable
-from functools import partial
 from itertools import starmap
 
 import numpy as np
-from common import data_folder, peak_memory, print_table, sized, timed
+from common import data_folder, print_table, sized, timed
 
 import fcars
 

@@ -161,6 +161,9 @@ def test_pickles_of_version_1_open():
     stored = pickle.loads((FIXTURES / "itemsets-v1.pickle").read_bytes())
     assert stored[:2] == stored_results()
     assert stored == pickle.loads(pickle.dumps(stored))
-    assert stored[2].to_frame().iloc[:, :3].to_numpy().tolist() == [["ann", 1, "<b>"], ["ann", 2, "rye"]]
+    assert stored[2].to_frame().iloc[:, :3].to_numpy().tolist() == [
+        ["ann", 1, "rye"],
+        ["ann", 2, "<b>"],
+    ]
     assert "&lt;b&gt;" in stored[2]._repr_html_()
     assert "p_value" in stored[1].to_frame()

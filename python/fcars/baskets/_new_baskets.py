@@ -76,7 +76,6 @@ class BasketReader:
         return pack_sets(baskets)
 
     def _place(self, name: Any) -> int:
-        name = name.as_py() if hasattr(name, "as_py") else name
         if name in self._by_name:
             return self._by_name[name]
         text = _text(name)

@@ -77,7 +77,7 @@ def _arrow_names(names: Names) -> pa.Array:
         return pa.array(np.arange(len(names.sequence)))
     if len(set(map(type, names.sequence))) == 1:
         with suppress(pa.ArrowException, OverflowError):
-            if not pa.types.is_nested((array := pa.array(names.sequence)).type):
+            if not pa.types.is_nested((array := pa.array(names.all)).type):
                 return array
     try:
         texts = Names(map(str, names.sequence), len(names.sequence), names.kind)

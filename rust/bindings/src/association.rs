@@ -89,13 +89,22 @@ fn best_rules<'py>(
     run: JobOptions,
 ) -> PyResult<(RulesOut<'py>, Array<'py, f64>)> {
     let (k, max_size) = limits;
-    let request = BestRequest { k, max_size, conclusion, alpha };
+    let request = BestRequest {
+        k,
+        max_size,
+        conclusion,
+        alpha,
+    };
     let (found, ln_p_values) = run.execute(py, |job| rules::best_rules(&table.0, &request, job))?;
     Ok((rules_out(py, found), ln_p_values.into_pyarray(py)))
 }
 
 #[pyfunction]
-fn recommender_rules<'py>(py: Python<'py>, table: &CoreContext, run: JobOptions) -> PyResult<(RulesOut<'py>, Array<'py, f64>)> {
+fn recommender_rules<'py>(
+    py: Python<'py>,
+    table: &CoreContext,
+    run: JobOptions,
+) -> PyResult<(RulesOut<'py>, Array<'py, f64>)> {
     let (found, weights) = run.execute(py, |job| rules::recommender_rules(&table.0, job))?;
     Ok((rules_out(py, found), weights.into_pyarray(py)))
 }
@@ -109,7 +118,12 @@ fn checked<'a>(sides: &'a [SetsIn<'_>; 2], universe: usize) -> PyResult<[Sets<'a
 }
 
 #[pyfunction]
-fn count_rules<'py>(py: Python<'py>, table: &CoreContext, sides: [SetsIn<'py>; 2], run: JobOptions) -> PyResult<Array<'py, i64>> {
+fn count_rules<'py>(
+    py: Python<'py>,
+    table: &CoreContext,
+    sides: [SetsIn<'py>; 2],
+    run: JobOptions,
+) -> PyResult<Array<'py, i64>> {
     let sides = checked(&sides, table.0.n_attributes())?;
     let counts = run.execute(py, |job| rules::count_rules(&table.0, sides, job))?;
     Ok(bytemuck::cast_vec(counts.into_flattened()).into_pyarray(py))
@@ -121,19 +135,38 @@ struct RuleIndex(rules::RuleIndex);
 #[pymethods]
 impl RuleIndex {
     #[new]
-    fn new(py: Python<'_>, sides: [SetsIn<'_>; 2], weights: Option<PyReadonlyArray1<'_, f64>>, run: JobOptions) -> PyResult<Self> {
+    fn new(
+        py: Python<'_>,
+        sides: [SetsIn<'_>; 2],
+        weights: Option<PyReadonlyArray1<'_, f64>>,
+        run: JobOptions,
+    ) -> PyResult<Self> {
         let sides = checked(&sides, MAX_SIDE)?;
         let weights = weights.map(|weights| weights.as_array().to_vec());
-        if weights.as_ref().is_some_and(|weights| weights.len() != sides[0].len()) {
+        if weights
+            .as_ref()
+            .is_some_and(|weights| weights.len() != sides[0].len())
+        {
             return Err(PyValueError::new_err("each rule needs a weight"));
         }
-        Ok(Self(run.execute(py, |job| rules::RuleIndex::new(sides, weights, job))?))
+        Ok(Self(run.execute(py, |job| {
+            rules::RuleIndex::new(sides, weights, job)
+        })?))
     }
 
-    fn recommend<'py>(&self, py: Python<'py>, baskets: SetsIn<'py>, k: usize, run: JobOptions) -> PyResult<(SetsOut<'py>, Array<'py, isize>)> {
+    fn recommend<'py>(
+        &self,
+        py: Python<'py>,
+        baskets: SetsIn<'py>,
+        k: usize,
+        run: JobOptions,
+    ) -> PyResult<(SetsOut<'py>, Array<'py, isize>)> {
         let baskets = baskets.checked(MAX_SIDE)?;
         let found = run.execute(py, |job| self.0.recommend(baskets, k, job))?;
-        Ok((sets_out(py, found.attributes), bytemuck::cast_vec(found.rules).into_pyarray(py)))
+        Ok((
+            sets_out(py, found.attributes),
+            bytemuck::cast_vec(found.rules).into_pyarray(py),
+        ))
     }
 }
 

@@ -175,7 +175,11 @@ fn check_sets(sets: SetsIn<'_>, universe: usize) -> PyResult<()> {
 
 /// Each set as a tuple of `names`, in an array of objects.
 #[pyfunction]
-fn named_sets<'py>(sets: SetsIn<'py>, names: Vec<Bound<'py, PyAny>>, py: Python<'py>) -> PyResult<Array<'py, Py<PyAny>>> {
+fn named_sets<'py>(
+    sets: SetsIn<'py>,
+    names: Vec<Bound<'py, PyAny>>,
+    py: Python<'py>,
+) -> PyResult<Array<'py, Py<PyAny>>> {
     let sets = sets.checked(names.len())?;
     let mut tuples = Vec::new();
     fcars_core::memory::reserve(&mut tuples, sets.len(), "the names").or_raise()?;

@@ -58,11 +58,7 @@ pub fn implication_basis(lattice: Lattice<'_>, job: &Job) -> Result<Rules> {
     order.par_sort_unstable_by_key(|&(premise, ..)| (premise.len(), premise));
     for (premise, found, rule) in order {
         job.check()?;
-        rules.push(
-            premise,
-            found.conclusions.get(rule),
-            found.counts[rule],
-        )?;
+        rules.push(premise, found.conclusions.get(rule), found.counts[rule])?;
     }
     drop(blocks);
     rules.count_conclusions(lattice.context, job)?;

@@ -136,8 +136,9 @@ mod tests {
                         .map(|both| with_both(margins, both))
                         .skip(margins[0].saturating_sub(margins[3]) as usize),
                 );
-                let term =
-                    |&cells: &Cells| fisher.ln_chance(cells).exp() * f64::powi(ratio, cells[0] as i32);
+                let term = |&cells: &Cells| {
+                    fisher.ln_chance(cells).exp() * f64::powi(ratio, cells[0] as i32)
+                };
                 let sum_from = |first: usize| tables[first..].iter().map(term).sum::<f64>();
                 for (first, &cells) in tables.iter().enumerate() {
                     let expected = (sum_from(first) / sum_from(0)).ln();

@@ -12,8 +12,8 @@ mod supports;
 mod tally;
 
 pub use association::{RuleBounds, RuleSearch};
-pub use duquenne_guigues::implication_basis;
 pub use best::{BestRequest, best_rules};
+pub use duquenne_guigues::implication_basis;
 pub use fisher::ln_p_values;
 pub use logic::Implications;
 pub use recommend::{Recommendations, RuleIndex};
@@ -73,7 +73,11 @@ impl Rules {
 }
 
 /// The counts that any rules have in `context`.
-pub fn count_rules(context: &Context, [premises, conclusions]: [Sets<'_>; 2], job: &Job) -> Result<Vec<[u64; 3]>> {
+pub fn count_rules(
+    context: &Context,
+    [premises, conclusions]: [Sets<'_>; 2],
+    job: &Job,
+) -> Result<Vec<[u64; 3]>> {
     let columns = context.columns()?;
     let supports = columns.row_sizes();
     let support = |set: &[u32]| match *set {

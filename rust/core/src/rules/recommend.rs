@@ -56,7 +56,11 @@ const UNSEEN: Standing = Standing {
 impl RuleIndex {
     /// The rules come best first, and their sides are ascending. An attribute is ranked by its best
     /// rule, or with `weights` by the sum of its rules' weights, each counting less than the last.
-    pub fn new([premises, conclusions]: [Sets<'_>; 2], weights: Option<Vec<f64>>, job: &Job) -> Result<Self> {
+    pub fn new(
+        [premises, conclusions]: [Sets<'_>; 2],
+        weights: Option<Vec<f64>>,
+        job: &Job,
+    ) -> Result<Self> {
         let (mut order, mut entries, mut items) = (Vec::new(), Vec::new(), Vec::new());
         memory::reserve(&mut order, premises.len(), WHAT)?;
         order.extend(premises.iter().zip(0..));
@@ -87,7 +91,10 @@ impl RuleIndex {
     pub fn recommend(&self, baskets: Sets<'_>, k: usize, job: &Job) -> Result<Recommendations> {
         let serve = |standings: &mut Vec<Standing>, &first: &usize| {
             let mut found = Recommendations::default();
-            for basket in baskets.slice(first..baskets.len().min(first + BASKETS_PER_TASK)).iter() {
+            for basket in baskets
+                .slice(first..baskets.len().min(first + BASKETS_PER_TASK))
+                .iter()
+            {
                 self.serve(basket, k, standings, &mut found, job)?;
                 job.advance(1);
             }
@@ -108,7 +115,14 @@ impl RuleIndex {
         Ok(all)
     }
 
-    fn serve(&self, basket: &[u32], k: usize, standings: &mut [Standing], found: &mut Recommendations, job: &Job) -> Result<()> {
+    fn serve(
+        &self,
+        basket: &[u32],
+        k: usize,
+        standings: &mut [Standing],
+        found: &mut Recommendations,
+        job: &Job,
+    ) -> Result<()> {
         let (mut offered, mut votes) = (Vec::new(), Vec::new());
         self.for_each_conclusion(basket, job, |rule, attribute| {
             let best = &mut standings[attribute as usize].best_rule;
@@ -128,7 +142,12 @@ impl RuleIndex {
                 standing.share *= DECAY;
             }
         }
-        let taken = |attribute: u32| (std::mem::replace(&mut standings[attribute as usize], UNSEEN), attribute);
+        let taken = |attribute: u32| {
+            (
+                std::mem::replace(&mut standings[attribute as usize], UNSEEN),
+                attribute,
+            )
+        };
         let mut offers = Vec::from_iter(offered.into_iter().map(taken));
         offers.retain(|(_, attribute)| basket.binary_search(attribute).is_err());
         let order = |(a, i): &(Standing, u32), (b, j): &(Standing, u32)| {
@@ -141,18 +160,27 @@ impl RuleIndex {
         offers.sort_unstable_by(order);
         memory::reserve(&mut found.rules, offers.len(), WHAT)?;
         (found.rules).extend(offers.iter().map(|(standing, _)| standing.best_rule));
-        (found.attributes).push(&Vec::from_iter(offers.iter().map(|&(_, attribute)| attribute)))
+        (found.attributes).push(&Vec::from_iter(
+            offers.iter().map(|&(_, attribute)| attribute),
+        ))
     }
 
     /// Gives `visit` each rule whose premise is in `basket`, with each attribute that it concludes.
-    fn for_each_conclusion(&self, basket: &[u32], job: &Job, mut visit: impl FnMut(usize, u32)) -> Result<()> {
+    fn for_each_conclusion(
+        &self,
+        basket: &[u32],
+        job: &Job,
+        mut visit: impl FnMut(usize, u32),
+    ) -> Result<()> {
         let mut stack = vec![(&self.entries[..], 0, basket)];
         while let Some((mut range, depth, unused)) = stack.pop() {
             job.check()?;
             while let [entry, rest @ ..] = range
                 && entry.premise_len as usize == depth
             {
-                for &attribute in &self.items[entry.start + depth..][..entry.conclusion_len as usize] {
+                for &attribute in
+                    &self.items[entry.start + depth..][..entry.conclusion_len as usize]
+                {
                     visit(entry.rule, attribute);
                 }
                 range = rest;

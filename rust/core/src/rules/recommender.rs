@@ -58,16 +58,26 @@ pub fn recommender_rules(context: &Context, job: &Job) -> Result<(Rules, Vec<f64
         Ok(found)
     };
     let (mut rules, mut weights) = (Rules::default(), Vec::new());
-    let premises = Vec::from_iter((0..supports.len() as u32).filter(|&a| u64::from(supports[a as usize]) >= MIN_SUPPORT));
+    let premises = Vec::from_iter(
+        (0..supports.len() as u32).filter(|&a| u64::from(supports[a as usize]) >= MIN_SUPPORT),
+    );
     // Each task clears sums for all attributes, so a wave grows with their number.
     for wave in premises.chunks(PREMISES_PER_THREAD.max(supports.len() / 64) * job.n_threads()) {
         let sums = || vec![(0, 0.0); supports.len()];
-        let found: Result<Vec<_>> = wave.par_iter().copied().map_init(sums, companions).collect();
+        let found: Result<Vec<_>> = wave
+            .par_iter()
+            .copied()
+            .map_init(sums, companions)
+            .collect();
         for (&premise, found) in wave.iter().zip(found?) {
             memory::reserve(&mut weights, found.len(), WHAT)?;
             for (conclusion, both, weight) in found {
                 let support = |attribute: u32| supports[attribute as usize].into();
-                rules.push(&[premise], &[conclusion], [support(premise), both, support(conclusion)])?;
+                rules.push(
+                    &[premise],
+                    &[conclusion],
+                    [support(premise), both, support(conclusion)],
+                )?;
                 weights.push(weight);
             }
         }

@@ -93,7 +93,12 @@ impl<'a> Tally<'a> {
                 *count += 1;
             });
         }
-        let taken = |attribute: u32| (attribute, std::mem::take(&mut self.counts[attribute as usize]));
+        let taken = |attribute: u32| {
+            (
+                attribute,
+                std::mem::take(&mut self.counts[attribute as usize]),
+            )
+        };
         Ok((seen.into_iter().map(taken))
             .filter(|&(_, count)| count >= least)
             .collect())

@@ -62,7 +62,11 @@ struct Problem<'a> {
 }
 
 /// Up to `k` rules, the best first, with the logarithms of their corrected p-values.
-pub fn best_rules(context: &Context, request: &BestRequest, job: &Job) -> Result<(Rules, Vec<f64>)> {
+pub fn best_rules(
+    context: &Context,
+    request: &BestRequest,
+    job: &Job,
+) -> Result<(Rules, Vec<f64>)> {
     let columns = context.columns()?;
     let supports = columns.row_sizes();
     let mut may_conclude = vec![request.conclusion.is_none(); supports.len()];

@@ -60,7 +60,8 @@ impl Problem<'_> {
             let (mut next, mut kept) = (Vec::new(), 0);
             for wave in level.chunks(PREMISES_PER_THREAD * job.n_threads()) {
                 let tally = || Tally::new(self.context, self.columns);
-                let visit = |tally: &mut Tally<'_>, premise| self.visit(premise, floor, least, tally, job);
+                let visit =
+                    |tally: &mut Tally<'_>, premise| self.visit(premise, floor, least, tally, job);
                 let visits: Result<Vec<_>> = wave.par_iter().map_init(tally, visit).collect();
                 for (premise, visit) in wave.iter().zip(visits?) {
                     if let [attribute] = premise.items[..] {
@@ -75,7 +76,8 @@ impl Problem<'_> {
                                 items: [&premise.items[..], &[attribute]].concat(),
                                 support,
                                 bound,
-                                cost: self.cost(support, visit.mean_size) + self.supports[attribute as usize] as usize / 8,
+                                cost: self.cost(support, visit.mean_size)
+                                    + self.supports[attribute as usize] as usize / 8,
                             });
                         }
                     }
@@ -118,7 +120,10 @@ impl Problem<'_> {
                 continue;
             }
             // An attribute that the premise implies would be idle in every longer one.
-            if size < self.request.max_size && attribute > premise.items[size - 2] && both < premise.support {
+            if size < self.request.max_size
+                && attribute > premise.items[size - 2]
+                && both < premise.support
+            {
                 visit.additions.push((attribute, both));
             }
             if !self.may_conclude[attribute as usize] {

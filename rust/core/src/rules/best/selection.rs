@@ -29,12 +29,23 @@ struct Listed<'a> {
 
 impl Problem<'_> {
     /// The rules that score at least `floor`, with the logarithms of their p-values.
-    pub(super) fn select(&self, candidates: &[Candidate], floor: f64, job: &Job) -> Result<(Rules, Vec<f64>)> {
+    pub(super) fn select(
+        &self,
+        candidates: &[Candidate],
+        floor: f64,
+        job: &Job,
+    ) -> Result<(Rules, Vec<f64>)> {
         // Positive floats are in the order of their bits. Of a pair's two rules, the more confident wins.
         let entry = |score: f64, index: usize| {
             let Candidate { items, counts, .. } = &candidates[index];
             let confidence = counts[1] as f64 / counts[0] as f64;
-            (score.to_bits(), Reverse(items.len()), confidence.to_bits(), Reverse(items), index)
+            (
+                score.to_bits(),
+                Reverse(items.len()),
+                confidence.to_bits(),
+                Reverse(items),
+                index,
+            )
         };
         let mut queue = Vec::new();
         memory::reserve(&mut queue, candidates.len(), WHAT)?;
@@ -44,7 +55,8 @@ impl Problem<'_> {
         let mut supports = HashMap::<Vec<u32>, u64>::new();
         let mut support = |set: &[u32]| match *set {
             [attribute] => self.supports[attribute as usize].into(),
-            _ => *(supports.entry(set.to_vec())).or_insert_with(|| self.columns.common(set).len() as u64),
+            _ => *(supports.entry(set.to_vec()))
+                .or_insert_with(|| self.columns.common(set).len() as u64),
         };
         let mut tally = Tally::new(self.context, self.columns);
         let mut listed = Listed {
@@ -63,7 +75,8 @@ impl Problem<'_> {
             };
             if score.to_bits() < old_score {
                 queue.push(entry(score, index));
-            } else if let Some(ln_p) = self.significance.test(rule, self.n_objects(), &mut support) {
+            } else if let Some(ln_p) = self.significance.test(rule, self.n_objects(), &mut support)
+            {
                 let (premise, conclusion) = rule.sides();
                 rules.push(premise, &[conclusion], rule.counts)?;
                 ln_p_values.push(ln_p);
@@ -88,31 +101,47 @@ impl Problem<'_> {
         // A mirror image of a listed rule, or a part of one, says nothing new.
         let repeats = |&other: &usize| {
             let other = listed.rules[other];
-            rule.items.contains(&other.sides().1) && rule.items.iter().all(|item| other.items.contains(item))
+            rule.items.contains(&other.sides().1)
+                && rule.items.iter().all(|item| other.items.contains(item))
         };
-        if members.iter().any(|member| uses(member).count() >= MAX_RULES_PER_ATTRIBUTE)
+        if members
+            .iter()
+            .any(|member| uses(member).count() >= MAX_RULES_PER_ATTRIBUTE)
             || rule.items.iter().flat_map(uses).any(repeats)
         {
             return None;
         }
         let close = KINSHIP * self.correlation(rule.counts);
         let mut family = Vec::from_iter(
-            (members.iter().filter_map(|member| listed.links.get(member)).flatten())
-                .filter(|&&(_, correlation)| correlation >= close)
-                .map(|&(other, _)| other),
+            (members
+                .iter()
+                .filter_map(|member| listed.links.get(member))
+                .flatten())
+            .filter(|&&(_, correlation)| correlation >= close)
+            .map(|&(other, _)| other),
         );
         family.sort_unstable();
         family.dedup();
         Some(rule.excess / (1 + family.len()) as f64)
     }
 
-    fn list<'a>(&self, rule: &'a Candidate, listed: &mut Listed<'a>, tally: &mut Tally<'_>, job: &Job) -> Result<()> {
+    fn list<'a>(
+        &self,
+        rule: &'a Candidate,
+        listed: &mut Listed<'a>,
+        tally: &mut Tally<'_>,
+        job: &Job,
+    ) -> Result<()> {
         let index = listed.rules.len();
         listed.rules.push(rule);
         for &member in self.members(rule) {
             listed.uses.entry(member).or_default().push(index);
             for (other, both) in tally.around(&[member], MIN_SUPPORT, job)? {
-                let counts = [self.supports[member as usize], both, self.supports[other as usize]];
+                let counts = [
+                    self.supports[member as usize],
+                    both,
+                    self.supports[other as usize],
+                ];
                 let links = listed.links.entry(other).or_default();
                 memory::reserve(links, 1, WHAT)?;
                 links.push((index, self.correlation(counts.map(u64::from))));
@@ -123,7 +152,9 @@ impl Problem<'_> {
 
     /// Pearson's correlation of two sides.
     fn correlation(&self, counts: [u64; 3]) -> f64 {
-        let ([premise, both, conclusion], n) = (counts.map(|count| count as f64), self.n_objects() as f64);
-        (both * n - premise * conclusion) / (premise * (n - premise) * conclusion * (n - conclusion)).sqrt()
+        let ([premise, both, conclusion], n) =
+            (counts.map(|count| count as f64), self.n_objects() as f64);
+        (both * n - premise * conclusion)
+            / (premise * (n - premise) * conclusion * (n - conclusion)).sqrt()
     }
 }

@@ -25,14 +25,17 @@ impl Significance {
         request: &BestRequest,
         job: &Job,
     ) -> Result<Self> {
-        let testable = (0..supports.len())
-            .filter(|&attribute| (MIN_SUPPORT..context.n_objects() as u32).contains(&supports[attribute]));
+        let testable = (0..supports.len()).filter(|&attribute| {
+            (MIN_SUPPORT..context.n_objects() as u32).contains(&supports[attribute])
+        });
         Ok(Self {
             fisher: Fisher::new(context.n_objects() as u64),
             sizes: SizeModel::new(context, supports, job)?,
             ln_alpha: libm::log(request.alpha),
             n_attributes: testable.clone().count() as f64,
-            n_conclusions: testable.filter(|&attribute| may_conclude[attribute]).count() as f64,
+            n_conclusions: testable
+                .filter(|&attribute| may_conclude[attribute])
+                .count() as f64,
             max_size: request.max_size,
         })
     }
@@ -57,7 +60,13 @@ impl Significance {
     }
 
     /// False for most rules that would fail, and far quicker than the tests.
-    pub fn may_pass(&self, cells: Cells, premise: &Premise<'_>, conclusion: u32, ln_level: f64) -> bool {
+    pub fn may_pass(
+        &self,
+        cells: Cells,
+        premise: &Premise<'_>,
+        conclusion: u32,
+        ln_level: f64,
+    ) -> bool {
         if self.fisher.ln_chance(cells) > ln_level {
             return false;
         }
@@ -87,7 +96,8 @@ impl Significance {
         let ln_correction = self.ln_correction(rule.items.len());
         let corrected = |cells: Cells, given: &[u32], items: &[u32]| {
             let ratio = self.sizes.premise(given, items).odds_ratio(conclusion);
-            Some(self.fisher.ln_p(cells, ratio) + ln_correction).filter(|&ln_p| ln_p <= self.ln_alpha)
+            Some(self.fisher.ln_p(cells, ratio) + ln_correction)
+                .filter(|&ln_p| ln_p <= self.ln_alpha)
         };
         let mut highest = corrected(cells(rule.counts, n_objects), &[], premise)?;
         for place in (0..premise.len()).filter(|_| premise.len() > 1) {

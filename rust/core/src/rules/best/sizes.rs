@@ -37,7 +37,8 @@ type Margin = (f64, f64);
 impl SizeModel {
     pub fn new(context: &Context, supports: &[u32], job: &Job) -> Result<Self> {
         let n = context.n_objects() as f64;
-        let variances = (supports.iter()).map(|&support| f64::from(support) * (n - f64::from(support)));
+        let variances =
+            (supports.iter()).map(|&support| f64::from(support) * (n - f64::from(support)));
         let (sum, squares) = variances.fold((0.0, 0.0), |(s, q), v| (s + v, q + v * v));
         if sum * sum <= MIN_EFFECTIVE_ITEMS * squares {
             return Ok(Self::default());
@@ -54,7 +55,8 @@ impl SizeModel {
             fit(&mut basket_odds, &strata, &item_odds, &items);
             fit(&mut item_odds, &items, &basket_odds, &strata);
         }
-        let in_each_stratum = |&item: &f64| Vec::from_iter(basket_odds.iter().map(|b| chance(b * item)));
+        let in_each_stratum =
+            |&item: &f64| Vec::from_iter(basket_odds.iter().map(|b| chance(b * item)));
         let chances = Vec::from_iter(item_odds.iter().map(in_each_stratum));
         let stratum = |(index, &(n_baskets, _)): (usize, &Margin)| Stratum {
             n_baskets,
@@ -125,13 +127,16 @@ impl Premise<'_> {
     /// The odds ratio with `conclusion` that sizes alone would give, or 1 if that is more.
     pub fn odds_ratio(&self, conclusion: u32) -> f64 {
         let [mut all, mut premise, mut concluded, mut both] = [0.0; 4];
-        for ([given, with_premise], &chance) in self.strata.iter().zip(self.model.chances(conclusion)) {
+        for ([given, with_premise], &chance) in
+            self.strata.iter().zip(self.model.chances(conclusion))
+        {
             all += given.count;
             premise += with_premise.count;
             concluded += given.with(chance);
             both += with_premise.with(chance);
         }
-        let ratio = both * (all - premise - concluded + both) / ((premise - both) * (concluded - both));
+        let ratio =
+            both * (all - premise - concluded + both) / ((premise - both) * (concluded - both));
         if ratio.is_finite() && ratio > 1.0 {
             libm::pow(ratio, MARGIN)
         } else {
