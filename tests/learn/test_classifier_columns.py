@@ -85,3 +85,13 @@ def test_many_rows_are_classified_in_batches_as_few_are():
     own = RMCSClassifier([("bayes", GaussianNB())]).fit(X[["age"]], y)
     many = own.predict_proba(X[["age"]].iloc[np.tile(np.arange(len(X)), 80)])
     assert np.array_equal(many, np.tile(own.predict_proba(X[["age"]]), (80, 1)))
+
+
+def test_a_category_that_starts_with_a_zero_need_not_be_a_number():
+    table = pd.DataFrame({"band": ["0-4", "0+1", "05"] * 10})
+    fitted = FactorClassifier().fit(table, [0, 1, 2] * 10)
+    assert fitted.predict(pd.DataFrame({"band": ["0-4", "0+1", "5", "0-9"]}))[:3].tolist() == [
+        0,
+        1,
+        2,
+    ]

@@ -146,7 +146,7 @@ class Field:
 def category_key(value: Category) -> Hashable:
     """What spellings of one category share. pandas reads "07" as 7, and "true" as True."""
     text = written(value).strip().casefold()
-    is_number = NUMBER.fullmatch(text.lstrip("0") or "0") or NUMBER.fullmatch(text)
+    is_number = NUMBER.fullmatch(re.sub(r"^0+(?=\d)", "", text))
     return float(text) if is_number and len(text) < 16 else text
 
 
