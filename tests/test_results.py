@@ -1,6 +1,7 @@
 """What all lists of results share."""
 
 import datetime
+import doctest
 
 import duckdb
 import pandas as pd
@@ -60,3 +61,13 @@ def test_names_that_text_would_merge_are_refused():
 
 def test_wide_letters_are_aligned():
     assert aligned([["茶", 1], ["tea", 20]], "<>") == ["茶    1", "tea  20"]
+
+
+def test_the_examples_of_classes_that_pickle_under_the_top_package_run():
+    # pytest looks for examples only in the module that a class names.
+    classes = [getattr(fcars, name) for name in fcars.__all__]
+    finder, runner = doctest.DocTestFinder(), doctest.DocTestRunner()
+    for cls in (cls for cls in classes if cls.__module__ == "fcars" and not hasattr(cls, "fit")):
+        for example in finder.find(cls, module=False):
+            runner.run(example)
+    assert runner.failures == 0 < runner.tries
