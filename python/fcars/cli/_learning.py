@@ -63,13 +63,15 @@ def validation_options(command: Command) -> Command:
 
 
 def checked_target(data: Labelled, task: str | None, cv: int) -> tuple[Any, bool]:
-    """The target as a pandas series of floats or of text, and whether it is the former."""
+    """The target as a pandas series of floats or of labels, and whether it is the former."""
     from fcars.learn._labels import looks_like_quantity
 
     y, is_numeric = data.y, data.y.dtype.kind in "iuf"
     if task == "number" or (task is None and looks_like_quantity(y.to_numpy()) and is_numeric):
         if not is_numeric:
-            raise ValueError(f"{data.place}: it does not hold numbers; leave out --task number")
+            raise ValueError(
+                f"{data.place}: it does not hold numbers; leave out --task number and --loss"
+            )
         if len(y) < 2 * cv:
             raise ValueError(
                 f"{data.place}: {cv} folds need at least {2 * cv} rows; add rows, or lower --cv"
@@ -77,8 +79,7 @@ def checked_target(data: Labelled, task: str | None, cv: int) -> tuple[Any, bool
         if task is None:
             click.echo("The target is taken as a number; --task classes changes that.", err=True)
         return y.astype(float), True
-    is_whole = is_numeric and not (y % 1).any()
-    labels = y.astype(object).map(lambda label: str(int(label) if is_whole else label))
+    labels = _own_labels(y)
     classes, sizes = np.unique(labels, return_counts=True)
     if len(classes) > max(2, len(labels) // 2):
         raise ValueError(
@@ -95,6 +96,14 @@ def checked_target(data: Labelled, task: str | None, cv: int) -> tuple[Any, bool
             f"The target is taken as {len(classes)} classes; --task number changes that.", err=True
         )
     return labels, False
+
+
+def _own_labels(y: Any) -> Any:
+    """Whole numbers and Booleans stay so, as pandas would read them. Any other label is text."""
+    cells = y.astype(object).infer_objects()
+    if cells.dtype.kind == "f" and (cells % 1 == 0).all() and cells.abs().max() < 2**63:
+        return cells.astype(np.int64)
+    return cells if cells.dtype.kind in "biu" else cells.astype(object).map(str)
 
 
 @contextmanager

@@ -17,6 +17,7 @@ from fcars.cli._paths import check_paths
 
 _COMMANDS = (
     "fit",
+    "predict",
     "subgroups",
     "info",
     "concepts",
@@ -132,7 +133,8 @@ def main() -> None:
     \b
     Examples:
       fcars demo
-      fcars fit customers.csv --target churn
+      fcars fit customers.csv --target churn --out churn.json
+      fcars predict churn.json new.csv --out scores.csv
       fcars info animals.cxt
       fcars concepts retail.dat.gz --min-support 100 --count
       fcars evaluate credit.csv --target class

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import click
 
 from fcars._native.names import quoted
+from fcars.cli._target import cleaned_labels
 from fcars.fca._context import Context
 from fcars.formats import FORMATS, Source, read, read_frame
 
@@ -88,7 +89,7 @@ def _column_names(ctx: click.Context, param: click.Parameter, text: str | None) 
     return names
 
 
-def _source_options(command: Command) -> Command:
+def source_options(command: Command) -> Command:
     """Add FILE, `--format` and the flags that say what the file means, all as one `source`."""
 
     @file_argument
@@ -142,7 +143,7 @@ def _source_options(command: Command) -> Command:
 def context_input(command: Command) -> Command:
     """Add FILE and the flags for reading it, and pass the command the `context` that they give."""
 
-    @_source_options
+    @source_options
     @click.option(
         "--columns",
         metavar="OBJECT,ATTRIBUTE",
@@ -163,7 +164,7 @@ def context_input(command: Command) -> Command:
     def with_context(source: Source, format: str | None, scale: bool, **options: Any) -> None:
         context = _scaled(source, format) if scale else Context(read(source, format))
         source.release()
-        _say_notes(source)
+        say_notes(source)
         command(context=context, **options)
 
     return with_context
@@ -176,28 +177,41 @@ class Labelled(NamedTuple):
     y: Any
     #: The file and the target's column, for messages.
     place: str
+    source: Source
+    #: With the target, and with a column that is dropped but that `--by` names.
+    table: Any
+
+    def column(self, name: str) -> Any:
+        """The column that an option names, in any letter case."""
+        return self.table.iloc[:, self.source.find(name, [*map(str, self.table.columns)])]
 
 
 def labelled_input(command: Command) -> Command:
     """Add FILE, `--target` and the flags for reading, and pass the command its `data`."""
 
-    @_source_options
+    @source_options
     @click.option("--target", required=True, metavar="COLUMN", help="The column to predict.")
     @functools.wraps(command)
     def with_data(source: Source, format: str | None, target: str, **options: Any) -> None:
-        source.needs = [target]
+        source.needs, by = [target], options.get("by")
+        aside = [name for name in source.drop if name == by]
+        source.drop = [name for name in source.drop if name != by]
         table = _read_many_valued(source, format)
-        _say_notes(source)
+        say_notes(source)
         name = table.columns[source.find(target, [*map(str, table.columns)])]
         if table.shape[1] == 1:
             raise ValueError(
                 f"{source.path}: the table has no column to predict {quoted(name)} from"
             )
+        if str(name).casefold() not in map(str.casefold, source.nominal):
+            table[name] = cleaned_labels(table[name])
         if n_missing := int(table[name].isna().sum()):
             warnings.warn(f"rows with no {quoted(name)} are left out: {n_missing:,}", stacklevel=1)
             table = table[table[name].notna()]
         place = f"{source.path}, column {quoted(name)}"
-        command(data=Labelled(table.drop(columns=name), table[name], place), **options)
+        data = Labelled(table, table[name], place, source, table)
+        X = table.drop(columns=[name, *(data.column(each).name for each in aside)])
+        command(data=data._replace(X=X), **options)
 
     return with_data
 
@@ -228,7 +242,7 @@ def _read_many_valued(source: Source, format: str | None) -> Any:
     return table
 
 
-def _say_notes(source: Source) -> None:
+def say_notes(source: Source) -> None:
     for note in source.notes:
         click.echo(note, err=True)
 

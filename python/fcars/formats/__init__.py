@@ -3,6 +3,7 @@
 from fcars.formats._dispatch import (
     FORMATS,
     column_titles,
+    holds_text,
     read,
     read_batches,
     read_frame,
@@ -15,6 +16,7 @@ __all__ = [
     "FORMATS",
     "Source",
     "column_titles",
+    "holds_text",
     "read",
     "read_batches",
     "read_frame",

@@ -22,7 +22,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
 _SAMPLE_ROWS = 50
 _PIECE_BYTES = 2**23
 
-_FORMULA = re.compile(r"['\s]*[=+\-@]")
+FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NEEDS_QUOTES = re.compile(f'[{_SEPARATORS}"\r\n]|^sep=', re.IGNORECASE)
 
 
@@ -31,11 +31,11 @@ def as_text(name: str) -> str:
 
     A name that only looks guarded gets one more, so that reading undoes this exactly.
     """
-    return f"'{name}" if _FORMULA.match(name) else name
+    return f"'{name}" if FORMULA.match(name) else name
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:].lstrip() if cell.startswith("'") and _FORMULA.match(cell) else cell
+    return cell[1:].lstrip() if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 def as_cell(name: str) -> str:

@@ -63,6 +63,11 @@ def read_frame(source: Source, format: str | None = None) -> pd.DataFrame:
         return form.read_frame(source) if form.read_frame else as_frame(form.read(source))
 
 
+def holds_text(source: Source, format: str | None) -> bool:
+    """Whether `read_batches` gives cells as they are spelt, for the caller to convert."""
+    return _format_of(source, format) in (CSV, TSV, XLSX)
+
+
 def read_batches(
     source: Source, format: str | None, choose: Callable[[list[str]], list[int]]
 ) -> Iterator[Any]:

@@ -71,6 +71,8 @@ def meets(condition: Condition, field: Field, column: Column) -> NDArray[Any]:
     if field.typical is not None:
         typical = np.array([field.typical], "datetime64[us]" if field.kind == "date" else None)
         return np.where(column.missing(), _compare(condition, typical)[0], met)
+    if condition.is_trend:
+        return np.where(column.missing(), 0, met)
     return met if column.mask is None else met & ~column.mask
 
 

@@ -96,6 +96,9 @@ class Field:
         are_text = {isinstance(value, str) for value in self.categories}
         if (codes[:-1] == NEW).all() and column.kind != "date" and not self.left_out:
             given = {isinstance(value, str) for value in coded.categories}
+            # A file spells a new number as text.
+            if given == {True} and all(NUMBER.fullmatch(str(each)) for each in coded.categories):
+                given.add(False)
             if given and are_text and not given & are_text and not coded.missing().all():
                 raise self._other_kind(coded, "text" if True in are_text else "numbers")
         return replace(

@@ -331,7 +331,9 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
 
     def predict(self, X: Any, exposure: ArrayLike | None = None) -> NDArray[np.float64]:
         """The predicted number for each row. For counts, that is over one unit of `exposure`."""
-        scores = self._scores(X)[:, 0]
+        return self._predicted(self._scores(X)[:, 0], exposure)
+
+    def _predicted(self, scores: NDArray[np.float64], exposure: Any) -> NDArray[np.float64]:
         spans = _exposure(exposure, len(scores), is_poisson=self._is_poisson)
         return np.exp(scores) * (1 if spans is None else spans) if self._is_poisson else scores
 

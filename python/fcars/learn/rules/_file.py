@@ -275,6 +275,7 @@ def _notation(node: Node) -> Notation:
         node.get("decimal", defaults["decimal"]).choice((".", ",")),
         node.get("unit", defaults["unit"]).text(),
         node.get("date_format", defaults["date_format"]).text(),
+        node.get("last_year", defaults["last_year"]).whole(100, 9999),
     )
 
 

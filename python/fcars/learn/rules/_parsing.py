@@ -51,6 +51,7 @@ def _conditions(text: str, schema: Schema) -> Line:
     if len(text) > _MAX_LETTERS:
         raise ValueError(f"it has over {_MAX_LETTERS:,} letters")
     reached: dict[int, Line] = {0: (), len(text) - len(text.lstrip()): ()}
+    problems: dict[int, str] = {}
     # Breadth first, so that the reading with the fewest conditions wins.
     for start in (waiting := list(reached)):
         if len(reached[start]) == MAX_CONDITIONS:
@@ -58,12 +59,15 @@ def _conditions(text: str, schema: Schema) -> Line:
         for condition, end in _readings(text, start, schema):
             if (after := _END.match(text, end)) is None:
                 continue
+            if problem := _problem_of(condition, schema):
+                problems.setdefault(start, problem)
+                continue
             if after.end() == len(text):
                 return (*reached[start], condition)
             if after.end() not in reached:
                 reached[after.end()] = (*reached[start], condition)
                 waiting.append(after.end())
-    raise ValueError(_problem(text[max(reached) :], schema))
+    raise ValueError(problems.get(max(reached)) or _problem(text[max(reached) :], schema))
 
 
 def _readings(text: str, start: int, schema: Schema) -> Iterator[Reading]:
@@ -71,9 +75,9 @@ def _readings(text: str, start: int, schema: Schema) -> Iterator[Reading]:
     if prefix := _PREFIX.match(text, start):
         starts += [(prefix[1].lower(), at) for at in (prefix.end(), prefix.end(1) + 1)]
     for word, at in starts:
-        for position, field in enumerate(schema.fields):
-            if text.startswith(field.name, at):
-                yield from _after_name(text, at + len(field.name), word, position, field)
+        named = [each for each in enumerate(schema.fields) if text.startswith(each[1].name, at)]
+        for position, field in sorted(named, key=lambda each: -len(each[1].name)):
+            yield from _after_name(text, at + len(field.name), word, position, field)
 
 
 def _after_name(text: str, at: int, word: str, position: int, field: Field) -> Iterator[Reading]:
@@ -174,11 +178,16 @@ def check_line(line: Line, schema: Schema) -> None:
     if sum(condition.is_trend for condition in line) > 1:
         raise ValueError("a line has at most one trend")
     for condition in line:
-        field = schema.fields[condition.column]
-        if field.left_out:
-            raise ValueError(_forms(field))
-        if problem := _misfit(condition, field):
-            raise ValueError(f"column {quoted(field.name)} {problem}")
+        if problem := _problem_of(condition, schema):
+            raise ValueError(problem)
+
+
+def _problem_of(condition: Condition, schema: Schema) -> str | None:
+    field = schema.fields[condition.column]
+    if field.left_out:
+        return _forms(field)
+    problem = _misfit(condition, field)
+    return problem and f"column {quoted(field.name)} {problem}"
 
 
 def _misfit(condition: Condition, field: Field) -> str | None:
