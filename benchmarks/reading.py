@@ -1,149 +1,164 @@
-"""Reading files: CSV beside pandas, FIMI beside mining, and the start of the command line."""
+"""Reading long tables beside pyarrow, and from a large file to its rules beside rusket."""
 
 import argparse
-import gzip
+import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-from common import data_folder, peak_memory, print_table, sized, timed
+import pyarrow.parquet as pq
+from common import peak_memory, print_table, sized, timed
 
 import fcars
 
-RETAIL_SHAPE = (88_162, 16_470)
-RETAIL_CONCEPTS = 1_172_355  # at min_support=3
-
-N_LINES = sized(10_000_000, 500)
-N_CELLS = sized(100_000_000, 500)
-
-
-class Written(NamedTuple):
-    """How to read a file, and what must come of it."""
-
-    options: dict[str, Any]
-    shape: tuple[int, int]
-    n_crosses: int
+SIDES = ("order", "product")
+N_PRODUCTS = 50_000
+LINES_PER_ORDER = 9
+MIN_SUPPORT, MIN_CONFIDENCE = 0.0005, 0.1
+# The kind of key, and whether the lines are in no order.
+TABLES = [(keys, shuffled) for keys in ("numbers", "long numbers", "text") for shuffled in (0, 1)]
 
 
-def write_long_table(path: Path, *, named: bool, shuffled: bool = False) -> Written:
-    """Orders of ten lines on average, from 50,000 products of which a few are popular."""
-    rng = np.random.default_rng(0)
-    orders = rng.integers(N_LINES // 10, size=N_LINES)
-    orders = orders if shuffled else np.sort(orders)
-    products = (50_000 * rng.random(N_LINES) ** 3).astype(np.int64)
-    table = {"order": orders, "product": products, "qty": rng.integers(1, 10, N_LINES)}
-    for title in ("order", "product") if named else ():
-        names = [f"{title}-{number}" for number in range(table[title].max() + 1)]
-        table[title] = pa.array(names).take(table[title])
-    pyarrow.csv.write_csv(pa.table(table), path, pyarrow.csv.WriteOptions(quoting_style="none"))
-    shape = len(pd.unique(orders)), len(pd.unique(products))
-    n_crosses = len(pd.unique(orders * 50_000 + products))
-    return Written({"columns": ("order", "product")}, shape, n_crosses)
+def order_lines(n_lines: int, first: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted orders of a few popular products and many rare ones. Some products go together."""
+    rng = np.random.default_rng(first)
+    orders = first + np.sort(rng.integers(n_lines // LINES_PER_ORDER, size=n_lines))
+    products = (N_PRODUCTS * rng.random(n_lines) ** 4).astype(np.int64)
+    follows = np.flatnonzero(rng.random(n_lines - 1) < 0.2)
+    products[follows + 1] = products[follows] ^ 1
+    return orders, products
 
 
-def write_cross_table(path: Path, *, n_attributes: int) -> Written:
-    shape = N_CELLS // n_attributes, n_attributes
-    cells = np.random.default_rng(0).integers(10, size=shape, dtype=np.int8) == 0
-    text = np.full((shape[0], 2 * n_attributes), ord(","), np.uint8)
-    text[:, 1::2] = cells.view(np.uint8) + ord("0")
-    with path.open("wb") as file:
-        file.write(b"name%b\n" % b"".join(b",m%d" % column for column in range(n_attributes)))
-        file.writelines(b"g%d%b\n" % (index, row.tobytes()) for index, row in enumerate(text))
-    return Written({}, shape, np.count_nonzero(cells))
+def long_table(n_lines: int, keys: str, shuffled: int) -> tuple[pa.Table, list[object]]:
+    """A table, and the shape and number of crosses that it must give."""
+    orders, products = order_lines(n_lines)
+    crosses = np.sort(orders * N_PRODUCTS + products)
+    shape = tuple(np.count_nonzero(np.bincount(side)) for side in (orders, products))
+    columns = dict(zip(SIDES, (orders, products), strict=True))
+    if keys == "long numbers":
+        columns = {title: 10**12 + 1009 * side for title, side in columns.items()}
+    elif keys == "text":
+        for title, side in columns.items():
+            columns[title] = pa.array([f"{title}-{n}" for n in range(side.max() + 1)]).take(side)
+    table = pa.table(columns)
+    table = table.take(np.random.default_rng(0).permutation(n_lines)) if shuffled else table
+    return table, [shape, 1 + np.count_nonzero(np.diff(crosses))]
 
 
-FILES: dict[str, Callable[[Path], Written]] = {
-    "long, numbers": partial(write_long_table, named=False),
-    "long, names": partial(write_long_table, named=True),
-    "long, numbers, shuffled": partial(write_long_table, named=False, shuffled=True),
-    "long, names, shuffled": partial(write_long_table, named=True, shuffled=True),
-    "cross, 100 columns": partial(write_cross_table, n_attributes=100),
-    "cross, 10,000 columns": partial(write_cross_table, n_attributes=sized(10_000, 10)),
-}
+def by_pyarrow_csv(path: Path) -> fcars.Context:
+    """What fcars would do with pyarrow's reader in place of its own."""
+    as_text = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(SIDES, pa.string()))
+    return fcars.Context.from_pairs(pyarrow.csv.open_csv(path, convert_options=as_text))
 
 
-def csv_row(name: str) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        options, *expected = FILES[name](path := Path(folder, "table.csv"))
-        own = timed(
-            lambda: fcars.read_context(path, **options),
-            lambda read: [read.shape, read.to_sparse().nnz] == expected,
+def reading_row(path: Path, n_lines: int, keys: str, shuffled: int) -> Iterator[str]:
+    table, expected = long_table(n_lines, keys, shuffled)
+    if path.suffix == ".csv":
+        pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(quoting_style="none"))
+        peer = partial(by_pyarrow_csv, path)
+    else:
+        pq.write_table(table, path)
+        peer = partial(pq.read_table, path)
+    del table
+    read = partial(fcars.read_context, path, columns=SIDES)
+    context = read()
+    assert [context.shape, context.to_sparse().nnz] == expected
+    own, one = (timed(partial(read, n_jobs=n_jobs), patience=2) for n_jobs in (-1, 1))
+    peak = np.ptp(
+        peak_memory(
+            "import fcars, pyarrow.parquet; fcars.read_context",
+            f"fcars.read_context({str(path)!r}, columns={SIDES})",
         )
-        peers = [timed(partial(pd.read_csv, path, engine=engine)) for engine in ("c", "pyarrow")]
-        peaks = [
-            np.ptp(peak_memory("import fcars, pandas", statement))
-            for statement in (
-                f"fcars.read_context({str(path)!r}, **{options})",
-                f"pandas.read_csv({str(path)!r})",
-            )
-        ]
-        yield from (name, f"{path.stat().st_size / 1e6:.0f}", f"{own:.2f}")
-    yield from (f"{own / peer:.2f}" for peer in peers)
-    yield from (f"{peaks[0] / 1e6:.0f}", f"{peaks[0] / peaks[1]:.2f}")
+    )
+    yield from (keys, "none" if shuffled else "by order", f"{own:.2f}", f"{one:.2f}")
+    yield from (f"{own / timed(peer, patience=2):.1f}", f"{peak / n_lines:.1f}")
 
 
-def csv_beside_pandas(names: list[str]) -> None:
-    header = ["file", "MB", "s", "÷ pandas", "÷ pandas with pyarrow", "peak, MB", "÷ pandas"]
-    print_table(header, ([*csv_row(name)] for name in names))
+def reading(path: Path, n_lines: int, peer: str) -> None:
+    header = ["keys", "order of lines", "s", "s, one thread", f"÷ {peer}", "peak, bytes a line"]
+    tables = [table for table in TABLES if path.suffix != ".csv" or table[0] != "long numbers"]
+    print_table(header, ([*reading_row(path, n_lines, *table)] for table in tables))
 
 
-def reading_beside_mining() -> None:
-    path = data_folder() / "large" / "retail.dat.gz"
-    context = fcars.read_context(path)
-    own = context.shape, context.count_concepts(min_support=3)
-    shape, n_concepts = sized((RETAIL_SHAPE, RETAIL_CONCEPTS), own)
-    reading = timed(lambda: fcars.read_context(path), lambda read: read.shape == shape, repeats=15)
-    peers = {
-        "split its lines in Python": timed(
-            lambda: [line.split() for line in gzip.decompress(path.read_bytes()).splitlines()],
-            lambda rows: len(rows) == shape[0],
-        )
+def rules_by_fcars(path: str) -> int:
+    context = fcars.read_context(path, columns=SIDES)
+    limits = {"min_confidence": MIN_CONFIDENCE, "max_conclusion_size": None}
+    return len(context.association_rules(MIN_SUPPORT, **limits).to_frame())
+
+
+def rules_by_rusket(path: str, method: str) -> int:
+    """By its streaming miner, which is given the products as ready codes."""
+    import rusket
+
+    miner = rusket.FPMiner(N_PRODUCTS, max_ram_mb=None)
+    for batch in pq.ParquetFile(path).iter_batches(2**22):
+        miner.add_arrow_batch(batch, *SIDES)
+    n_orders = miner.n_transactions
+    itemsets = miner.mine(MIN_SUPPORT, method=method)
+    return len(rusket.association_rules(itemsets, n_orders, min_threshold=MIN_CONFIDENCE))
+
+
+def file_to_rules(path: Path, n_lines: int, methods: list[str]) -> None:
+    """Each run has a process of its own, and its time leaves out the imports."""
+    step = min(n_lines, 9_000_000)
+    with pq.ParquetWriter(path, pa.schema(dict.fromkeys(SIDES, pa.int64()))) as writer:
+        for first in range(0, n_lines, step):
+            writer.write_table(pa.table([*order_lines(min(step, n_lines - first), first)], SIDES))
+    runs = {"fcars": ("fcars.read_context", f"rules_by_fcars({str(path)!r})")}
+    runs |= {
+        f"rusket, {m}": ("import rusket", f"rules_by_rusket({str(path)!r}, {m!r})") for m in methods
     }
-    for n_jobs in (1, 2):
-        peers[f"count its concepts at min_support=3, n_jobs={n_jobs}"] = timed(
-            lambda n_jobs=n_jobs: context.count_concepts(min_support=3, n_jobs=n_jobs),
-            lambda count: count == n_concepts,
-        )
-    report("read_context on retail.dat.gz", reading, peers)
 
+    def rows() -> Iterator[list[object]]:
+        first = None
+        for name, (setup, call) in runs.items():
+            code = (
+                f"from reading import *; import pandas, time; {setup}\n"
+                f"start = time.perf_counter(); n = {call}; seconds = time.perf_counter() - start\n"
+                "peak = open('/proc/self/status').read().split('VmHWM:')[1].split()[0]\n"
+                "print(json.dumps([n, seconds, int(peak)]))"
+            )
+            done = subprocess.run(
+                [sys.executable, "-c", code], cwd=Path(__file__).parent, stdout=subprocess.PIPE
+            )
+            if done.returncode and first:
+                yield [name, "failed", "", "", ""]
+                continue
+            n_rules, seconds, kilobytes = json.loads(done.stdout.splitlines()[-1])
+            first = first or (n_rules, seconds)
+            assert n_rules == first[0]
+            yield [
+                name,
+                f"{n_rules:,}",
+                f"{seconds:.1f}",
+                f"{seconds / first[1]:.1f}",
+                f"{kilobytes * 1024 / 1e9:.1f}",
+            ]
 
-def start_beside_scikit_learn() -> None:
-    def python(*arguments: str) -> str:
-        return subprocess.check_output([sys.executable, *arguments], text=True)
-
-    with tempfile.TemporaryDirectory() as folder:
-        fcars.Context.from_sets(["ab", "bc", "ac"]).write(path := Path(folder, "small.cxt"))
-        info = timed(
-            lambda: python("-m", "fcars", "info", str(path)),
-            lambda printed: printed.split()[:2] == ["objects", "3"],
-            repeats=9,
-        )
-    importing = timed(lambda: python("-c", sized("import sklearn.ensemble", "")), patience=10)
-    report("fcars info on a small file", info, {"import sklearn.ensemble": importing})
-
-
-def report(task: str, seconds: float, peers: dict[str, float]) -> None:
-    rows = [
-        (name, f"{1000 * theirs:.0f}", f"{seconds / theirs:.2f}") for name, theirs in peers.items()
-    ]
-    print_table(["", "ms", "first row ÷ this"], [(task, f"{1000 * seconds:.0f}", ""), *rows])
+    print_table([f"{n_lines:,} lines", "rules", "s", "÷ fcars", "peak, GB"], rows())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=[*FILES, "fimi", "start"], action="append")
-    parts = parser.parse_args().only or [*FILES, "fimi", "start"]
-    if files := [name for name in parts if name in FILES]:
-        csv_beside_pandas(files)
-    if "fimi" in parts:
-        reading_beside_mining()
-    if "start" in parts:
-        start_beside_scikit_learn()
+    parser.add_argument("part", choices=["parquet", "csv", "rules"], nargs="?", default="parquet")
+    parser.add_argument("--lines", type=int, help="18 million, 10 for csv, and 300 for rules")
+    parser.add_argument(
+        "--rusket", choices=["fpgrowth", "eclat"], nargs="*", default=sized(["fpgrowth"], [])
+    )
+    args = parser.parse_args()
+    n_lines = args.lines or sized(
+        {"parquet": 18, "csv": 10, "rules": 300}[args.part] * 10**6, 50_000
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        if args.part == "rules":
+            file_to_rules(Path(folder, "orders.parquet"), n_lines, args.rusket)
+        elif args.part == "csv":
+            reading(Path(folder, "orders.csv"), n_lines, "the same by pyarrow's reader")
+        else:
+            reading(Path(folder, "orders.parquet"), n_lines, "pyarrow's read")

@@ -159,6 +159,7 @@ def test_which_column_names_the_objects(saved, text, objects, columns):
         ("x;hue\n1.200,5;red\n2,5;red\n1.203,0;Total\n", "totals.*--skip-row 4"),
         ("hue,x,y\nred,2,3\nred,4,5\n,6,8\n", "line 4: .* a row of totals"),
         ("a,x\np,2\np,3\np Total,5\nq,4\nq,4\nq Total,8\n", "--skip-row 4 --skip-row 7"),
+        ("Who,,Size,\nname,age,mass,hue\nann,2,3,red\n", "has no name.*--skip-row 1"),
         ("No,Q1,Q2\n,Response,Response\n" + SURVEY, "second header.*--skip-row 2"),
         ("Start,Q1\nStart Date,Why?\n{id},{q}\n2020-01-02 10:00,Yes\n", "--skip-row 2"),
     ],

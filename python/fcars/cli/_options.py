@@ -5,6 +5,7 @@ import functools
 import sys
 import warnings
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -119,23 +120,14 @@ def source_options(command: Command) -> Command:
     )
     @functools.wraps(command)
     def with_source(file: str, **options: Any) -> None:
-        meaning = (
-            "encoding",
-            "columns",
-            "no_header",
-            "drop",
-            "nominal",
-            "sheet",
-            "day_first",
-            "last_year",
-            "skip_rows",
-            "names",
-        )
-        said = {name: options.pop(name) for name in meaning if name in options}
-        said |= {name: options[name] for name in ("n_jobs", "progress") if name in options}
-        command(
-            source=Source(file, missing=options.pop("missing", None) or None, **said), **options
-        )
+        said = {
+            field.name: options[field.name] for field in fields(Source) if field.name in options
+        }
+        # Those two are the command's too.
+        for name in said.keys() - {"n_jobs", "progress"}:
+            del options[name]
+        said["missing"] = said.get("missing") or None
+        command(source=Source(file, **said), **options)
 
     return with_source
 

@@ -293,6 +293,9 @@ def _notations(cells: Collection[str]) -> set[str | None]:
 def settle_many_valued(grid: Grid, nominal: set[str]) -> bool:
     """Check the header, put any column of names first, and tell whether there is one."""
     if grid.has_header and len(grid):
+        # Gaps in the header show that the second row is the true one.
+        if "" in grid.header[1:-1]:
+            grid.column_names(1)
         _refuse_missing_header(grid)
         typed = [at for at, title in enumerate(grid.titles) if title not in nominal]
         sample = ((grid.numbers[i], grid.row(i)) for i in range(min(100, len(grid))))

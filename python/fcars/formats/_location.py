@@ -20,9 +20,9 @@ class Location:
     def __init__(self, path: str, options: Mapping[str, Any] | None) -> None:
         self.path = self._root = path
         self.is_remote = self.is_url(path)
-        self._is_web = path.lower().startswith(("http://", "https://"))
+        self.is_web = path.lower().startswith(("http://", "https://"))
         #: What holds the extension. A signed link has a query after it.
-        self.name = urlsplit(path).path if self._is_web else path
+        self.name = urlsplit(path).path if self.is_web else path
         if self.is_remote:
             with needs_extra("io", "reading from a URL"):
                 from fsspec.core import url_to_fs
@@ -55,7 +55,7 @@ class Location:
     def parts(self) -> list[str]:
         """The files of a folder or a pattern, in order of their names. One file has no parts."""
         is_pattern = re.search(r"[*?[]", self._root) is not None
-        if self._is_web or not (is_pattern or self._ask("isdir")) or self._ask("isfile"):
+        if self.is_web or not (is_pattern or self._ask("isdir")) or self._ask("isfile"):
             return []
         is_folder = self._ask("isdir")
         found = []

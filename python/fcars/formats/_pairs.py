@@ -5,8 +5,10 @@ A row with only an object, or only an attribute, declares one without a cross.
 
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,53 +27,44 @@ from fcars.tables.long import CodedLines, Pairs, code_lines, names_of
 
 _OWN_HEADER = ["object", "attribute"]
 
-#: For each column, its names in order of first appearance, and those of them that are words.
-#: Only words can be untidy, or marks for a missing name, so a million order numbers cost nothing.
-_Columns = tuple[CodedLines, list[Sequence[str]], list[Sequence[str]]]
+
+class _Columns(NamedTuple):
+    """The columns of objects, and then that of attributes, as they were read."""
+
+    lines: CodedLines
+    titles: list[str]
+    #: Each column's distinct cells, in order of first appearance.
+    names: list[Sequence[str]]
+    #: Those that are no plain identifiers. Only they can be untidy, or stand for no name, so a
+    #: million order numbers need no look.
+    words: list[Sequence[str]]
+    is_tidy: bool = True
 
 
 def read(source: Source) -> NamedTable:
-    is_parquet = _parquet.PARQUET.begins(source.head)
-    if is_parquet:
+    if _parquet.PARQUET.begins(source.head):
         files = _parquet.open_files(source)
-        header = [
-            "" if title.startswith(_parquet.UNNAMED_INDEX) else title for title in files.header
-        ]
+        header = ["" if _parquet.is_unnamed(title) else title for title in files.header]
         titles = [files.titles[at] for at in _layout.chosen_columns(source, header, source.path)]
-        size, total = 16 * files.n_rows, files.n_rows
-    else:
-        table, sample = _open(source)
-        layout = _layout.find_pairs(
-            source, sample, "row" if _xlsx.XLSX.begins(source.head) else "line"
-        )
-        titles, size, total = layout.titles, source.size, None
-    progress = source.progress and size > 2**26
-    with running(source.n_jobs, progress, unit="lines", total=total, is_small=size < 2**21) as run:
-        found = (
-            _parquet.read_lines(files, titles, run)
-            if is_parquet
-            else _read_lines(table, layout, run)
-        )
-    is_own = titles == _OWN_HEADER and source.missing is None
-    pairs = _tidied(
-        source,
-        found,
-        titles,
-        run,
-        is_text=not is_parquet and isinstance(table, Delimited),
-        is_own=is_own,
-    )
-    named = (
-        pairs.table()
-        if is_own or source.missing is not None
-        else _without_totals(source, pairs, found[2][0], titles)
-    )
-    if not (titles or source.no_header or source.columns):
-        rows = [row for row in sample if row[0] >= layout.first_line]
-        _layout.refuse_doubtful_first_pair(
-            rows, named.cells, f"{source.path}, line {layout.first_line}"
-        )
-    return named
+        with _running(source, 16 * files.n_rows, files.n_rows) as run:
+            lines, names, words = _parquet.read_lines(files, titles, run)
+        return _table(source, _Columns(lines, titles, names, words), run)
+    rows, sample = _open(source)
+    unit = rows.unit if isinstance(rows, Cells) else "line"
+    layout = _layout.find_pairs(source, sample, unit)
+    with _running(source, source.size, None) as run:
+        columns = _read_lines(rows, layout, run)
+    table = _table(source, columns, run)
+    if not (layout.titles or source.no_header):
+        sample = [row for row in sample if row[0] >= layout.first_line]
+        place = f"{source.path}, {unit} {layout.first_line}"
+        _layout.refuse_doubtful_first_pair(sample, table.cells, place)
+    return table
+
+
+def _running(source: Source, n_bytes: int, n_lines: int | None) -> AbstractContextManager[Run]:
+    progress = source.progress and n_bytes > 2**26
+    return running(source.n_jobs, progress, unit="lines", total=n_lines, is_small=n_bytes < 2**21)
 
 
 def _open(source: Source) -> tuple[Cells | Delimited, list[Row]]:
@@ -91,7 +84,8 @@ def _open(source: Source) -> tuple[Cells | Delimited, list[Row]]:
 def _read_lines(table: Cells | Delimited, layout: _layout.PairLayout, run: Run) -> _Columns:
     if isinstance(table, Delimited):
         lines = table.pairs(layout.first_line, layout.columns, layout.width, run)
-        return lines, [*map(names_of, lines.texts)], [texts.words() for texts in lines.texts]
+        words: list[Sequence[str]] = [texts.words() for texts in lines.texts]
+        return _Columns(lines, layout.titles, [*map(names_of, lines.texts)], words, is_tidy=False)
     body = table.between(int(np.searchsorted(table.numbers, layout.first_line)))
     if table.unit == "line":
         body.check_width(layout.width)
@@ -103,53 +97,62 @@ def _read_lines(table: Cells | Delimited, layout: _layout.PairLayout, run: Run) 
         for _, codes in sides
     ]
     names = [side.names for side in sides]
-    return code_lines([batch], [4] * len(sides), len(body), run), [*names], names
+    lines = code_lines([batch], [4] * len(sides), len(body), run)
+    return _Columns(lines, layout.titles, names, names)
 
 
-def _tidied(
-    source: Source, found: _Columns, titles: list[str], run: Run, *, is_text: bool, is_own: bool
-) -> Pairs:
-    """Merge names that differ only in spaces, and drop and count the missing ones."""
-    lines, columns, all_words = found
-    marks: set[str] = set()
-    changed = []
-    for at, (names, words) in enumerate(zip(columns, all_words, strict=True)):
-        tidied = tidy_all(words) if is_text else words
-        missing = {""}.intersection(tidied) if is_own else _layout.missing_names(tidied, source)
-        new: dict[str, Any] = dict.fromkeys(
-            name for name in missing if name in (names if name else words)
-        )
-        if tidied is not words:
-            spellings = (
-                (old, name) for old, name in zip(words, tidied, strict=True) if name != old
-            )
-            new |= {old: None if not name or name in missing else name for old, name in spellings}
-        marks.update(old for old, name in new.items() if old.strip() and name is None)
-        changed.append(bool(new))
-        if new:
-            columns[at] = [new.get(name, name) for name in names]
-        kept = columns[at] if at == len(columns) - 1 else tidied
-        kept = [*dict.fromkeys(filter(None, kept))] if new else kept
-        warn_of_near_duplicates(kept, lambda _: source.path)
-    pairs = Pairs.named(lines, columns, run)
-    objects: Any = pairs.objects if any(changed[:-1]) else None
-    if objects is not None and lines.keys is not None:
-        objects = [None if None in key else key for key in objects]
-    pairs.rename(objects, pairs.attributes if changed[-1] else None)
-    left_out = pairs.left_out([*map(quoted, titles or source.columns)] or _OWN_HEADER)
+def _table(source: Source, columns: _Columns, run: Run) -> NamedTable:
+    """Tidy the names, leave out the lines that are no pairs, and say so."""
+    # In what fcars has written, every name is one.
+    if is_own := columns.titles == _OWN_HEADER and source.missing is None:
+        source = replace(source, missing=[])
+    sides = zip(columns.names, columns.words, strict=True)
+    changes = [_changes(names, words, source, columns.is_tidy) for names, words in sides]
+    pairs = _renamed(columns, changes, run)
+    warn_of_near_duplicates(pairs.attributes, lambda _: source.path)
+    for words, new in zip(columns.words[:-1], changes, strict=False):
+        warn_of_near_duplicates([word for word in words if word not in new], lambda _: source.path)
+
+    marks = sorted({old for new in changes for old in new if old.strip() and new[old] is None})
+    left_out = pairs.left_out([*map(quoted, columns.titles or source.columns)] or _OWN_HEADER)
     # In a file of mere pairs, an object alone on its line loses nothing.
     if left_out and (source.columns or marks or (not is_own and pairs.crosses.n_left_out[0])):
         if marks and source.missing is None:
-            left_out += f"; to keep {quoted_list(sorted(marks))} as names, {_layout.KEEP_HINT}"
+            left_out += f"; to keep {quoted_list(marks)} as names, {_layout.KEEP_HINT}"
         warnings.warn(f"{source.path}: {left_out}", stacklevel=1)
+    return _without_totals(source, pairs, columns) if source.missing is None else pairs.table()
+
+
+def _changes(
+    names: Sequence[str], words: Sequence[str], source: Source, is_tidy: bool
+) -> dict[str, Any]:
+    """The new name of each cell that is untidy, and None for each that is missing."""
+    tidied = words if is_tidy else tidy_all(words)
+    missing = _layout.missing_names(tidied, source)
+    new: dict[str, Any] = dict.fromkeys(
+        cell for cell in missing if cell in (names if cell else words)
+    )
+    if tidied is not words:
+        for cell, name in zip(words, tidied, strict=True):
+            if name != cell:
+                new[cell] = None if name in missing else name
+    return new
+
+
+def _renamed(columns: _Columns, changes: list[dict[str, Any]], run: Run) -> Pairs:
+    sides = zip(columns.names, changes, strict=True)
+    renamed = [[new.get(name, name) for name in names] if new else names for names, new in sides]
+    pairs = Pairs.named(columns.lines, renamed, run)
+    objects = pairs.objects if any(changes[:-1]) else None
+    if objects is not None and len(changes) > 2:
+        objects = [None if None in key else key for key in objects]
+    pairs.rename(objects, pairs.attributes if changes[-1] else None)
     return pairs
 
 
-def _without_totals(
-    source: Source, pairs: Pairs, words: Sequence[str], titles: list[str]
-) -> NamedTable:
+def _without_totals(source: Source, pairs: Pairs, columns: _Columns) -> NamedTable:
     table = pairs.table()
-    foreign = _layout.foreign_objects(table, words, titles, source.path)
+    foreign = _layout.foreign_objects(table, columns.words[0], columns.titles, source.path)
     if not foreign:
         return table
     warnings.warn(

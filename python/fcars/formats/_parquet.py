@@ -36,7 +36,11 @@ if TYPE_CHECKING:
 
 # Columns are read a few at a time, so that a sparse table never costs its dense size.
 _CELLS_AT_A_TIME = 2**24
-UNNAMED_INDEX = "__index_level_"
+
+
+def is_unnamed(title: str) -> bool:
+    """Whether this is what pandas or Dask calls an index that has no name."""
+    return title.startswith(("__index_level_", "__null_dask_index__"))
 
 
 def open_files(source: Source) -> ParquetFiles:
@@ -84,7 +88,7 @@ def read_frame(source: Source) -> pd.DataFrame:
         }
     frame = pd.DataFrame(columns, index=pd.RangeIndex(files.n_rows), copy=False)
     if objects is not None:
-        is_named = len(keys) == 1 and not keys[0].startswith(UNNAMED_INDEX)
+        is_named = len(keys) == 1 and not is_unnamed(keys[0])
         frame.index = pd.Index(objects, name=keys[0] if is_named else None)
     return with_nominal(frame, source)
 
@@ -156,7 +160,7 @@ def _layout(files: ParquetFiles) -> tuple[list[str], list[str]]:
     keys = [title for title in files.index if title in files.titles]
     others = [files.titles[at] for at in source.kept(files.header) if files.titles[at] not in keys]
     # A filtered frame keeps its old row numbers, which matter less than a column of names.
-    has_row_numbers = keys == [f"{UNNAMED_INDEX}0__"] and files.type_of(keys[0]) == "int64"
+    has_row_numbers = len(keys) == 1 and is_unnamed(keys[0]) and files.type_of(keys[0]) == "int64"
     if others and (not keys or has_row_numbers) and _holds_names(files, others[0]):
         return others[:1], others[1:]
     return keys, others
@@ -185,8 +189,7 @@ def _object_names(files: ParquetFiles, keys: list[str]) -> list[Any] | None:
     ]
     names: list[Any] = sides[0] if len(keys) == 1 else [*zip(*sides, strict=True)]
     # Frames that were put end to end repeat their row numbers.
-    is_unnamed = all(key.startswith(UNNAMED_INDEX) for key in keys)
-    return None if is_unnamed and len(set(names)) < len(names) else names
+    return None if all(map(is_unnamed, keys)) and len(set(names)) < len(names) else names
 
 
 def _range_names(files: ParquetFiles) -> list[str] | None:

@@ -122,7 +122,9 @@ class ParquetFiles:
         """Each batch's arrays, in order, after `prepare` has run on the thread that read them."""
         types = {title: value_type(self.type_of(title)) for title in titles}
         n_threads = min(n_threads or count_threads(self.source.n_jobs), _MAX_READERS)
-        n_lines = n_lines or BATCH_LINES
+        # Threads take whole row groups where the table is so large that those weigh little.
+        share = self.n_rows // (32 * n_threads) if n_threads > 1 else 0
+        n_lines = n_lines or min(max(BATCH_LINES, share), 4 * BATCH_LINES)
         stretches = (
             map(prepare, self._read(part, groups, types, n_lines))
             for part in self._parts

@@ -84,10 +84,14 @@ class Source:
 
     @property
     def _is_read_in_parts(self) -> bool:
-        """Only Parquet comes as many files, or is fetched from a store in ranges."""
+        """Only Parquet comes as many files, or is fetched from a store in ranges.
+
+        Not every web server can give a range.
+        """
         location = self.location
+        is_stored = location.is_remote and not location.is_web
         return "data" not in vars(self) and bool(
-            location.parts or (location.is_remote and location.name.lower().endswith(".parquet"))
+            location.parts or (is_stored and location.name.lower().endswith(".parquet"))
         )
 
     @property

@@ -20,7 +20,7 @@ def damaged(path: str, kind: str) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.filename:
             raise
-        if isinstance(error, ValueError) and str(error).startswith(path):
+        if isinstance(error, ValueError | OSError) and str(error).startswith(path):
             raise
         root = error.__cause__ or error
         # The library may quote the file, and so any character.

@@ -19,7 +19,7 @@ from fcars.tables.categories import category_positions
 from fcars.tables.containers import is_missing
 
 #: Enough to keep threads busy, and little beside the table that is being built.
-BATCH_LINES = 2**20
+BATCH_LINES = 2**18
 
 #: Gives the names of a column's distinct cells, from one position to another.
 Decoder = Callable[[core.Texts, int, int], list[Any]]
@@ -70,13 +70,16 @@ def code_lines(
     if n_lines is not None:
         # The budget is half of what the lines take at the peak.
         ensure_memory(5 * n_lines, f"the table of {n_lines:,} lines")
-    coder = core.Coder(widths, 4 * BATCH_LINES if n_lines is None else n_lines)
-    n_done = 0
+    coder, n_done = None, 0
     for group, size in _grouped(batches):
-        coder.extend(group, Run(run.n_threads if size > 2**16 else 1))
+        # A stream does not tell its length, unless it ends within its first group.
+        guess = size if 2 * size < BATCH_LINES else 2**23
+        coder = coder or core.Coder(widths, guess if n_lines is None else n_lines)
+        coder.extend(group, Run(run.n_threads if size >= 2**16 else 1))
         group.clear()
         if run.on_progress:
             run.on_progress(n_done := n_done + size)
+    assert coder is not None
     return CodedLines(*coder.finish())
 
 

@@ -118,7 +118,7 @@ def _plain(values: list[Any]) -> list[Any]:
 
 
 def _frame_pairs(frame: Any, choose: _Choice, run: Run) -> Pairs:
-    if hasattr(frame, "iloc"):
+    if hasattr(frame, "iloc") and not hasattr(type(frame), "compute"):
         sides = [_series_side(frame.iloc[:, at]) for at in choose(list(frame.columns))]
     elif hasattr(frame, "to_series") and not find_spec("pyarrow"):
         lists = (frame.to_series(at).to_list() for at in choose(frame.columns))

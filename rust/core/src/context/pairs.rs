@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::incidence::{bits_are_smaller, check_shape};
 use super::{Incidence, SetList};
-use crate::{Error, Job, Result, memory};
+use crate::{Error, Job, Result, bits, memory};
 
 const WHAT: &str = "the table of these pairs";
 const BAND_ROWS: usize = if cfg!(test) { 4 } else { 1 << 14 };
@@ -56,51 +56,92 @@ struct Block {
     n_left_out: [usize; 2],
 }
 
+/// The least row, the shape that holds all pairs, and the pairs that are left out.
+#[inline(always)]
+fn survey(parts: &[Pairs<'_>]) -> (usize, (usize, usize), [usize; 2]) {
+    let (mut least, mut n_rows, mut n_columns) = (ABSENT, 0, 0);
+    let (mut n_rowless, mut n_left_out) = (0u32, 0u32);
+    for &(rows, columns) in parts {
+        for (&row, &column) in rows.iter().zip(columns) {
+            least = least.min(row);
+            // Adding 1 turns ABSENT into 0.
+            n_rows = row.wrapping_add(1).max(n_rows);
+            n_columns = column.wrapping_add(1).max(n_columns);
+            n_rowless += u32::from(row == ABSENT);
+            n_left_out += u32::from((row == ABSENT) | (column == ABSENT));
+        }
+    }
+    let n_left_out = [n_rowless as usize, (n_left_out - n_rowless) as usize];
+    (
+        least as usize,
+        (n_rows as usize, n_columns as usize),
+        n_left_out,
+    )
+}
+
+/// Cuts pairs with ascending rows where a band ends.
+fn by_band<'a>(mut rows: &'a [u32], mut columns: &'a [u32]) -> impl Iterator<Item = Pairs<'a>> {
+    std::iter::from_fn(move || {
+        let band = *rows.first()? as usize / BAND_ROWS;
+        let len = rows.partition_point(|&row| row as usize / BAND_ROWS == band);
+        rows.split_off(..len).zip(columns.split_off(..len))
+    })
+}
+
 impl Block {
     fn of(parts: &[Pairs<'_>]) -> Result<Self> {
-        let all = || {
-            parts
-                .iter()
-                .flat_map(|&(rows, columns)| rows.iter().zip(columns))
-        };
-        let kept = || all().filter(|&(&row, &column)| (row != ABSENT) & (column != ABSENT));
-        // Adding 1 turns ABSENT into 0.
-        let (mut least, mut ends, mut n_rowless) = (ABSENT, (0, 0), 0);
-        all().for_each(|(&row, &column)| {
-            least = least.min(row);
-            ends = (
-                row.wrapping_add(1).max(ends.0),
-                column.wrapping_add(1).max(ends.1),
-            );
-            n_rowless += usize::from(row == ABSENT);
-        });
-        let shape = (ends.0 as usize, ends.1 as usize);
-        let first_band = least.min(ends.0) as usize / BAND_ROWS;
+        let (least, shape, n_left_out) = bits::vectorized(
+            #[inline(always)]
+            || survey(parts),
+        );
+        let first_band = least.min(shape.0) / BAND_ROWS;
         let band = |row: u32| row as usize / BAND_ROWS - first_band;
+        let low = |row: u32| (row as usize % BAND_ROWS) as u16;
+        let is_kept = |&(&row, &column): &(&u32, &u32)| (row != ABSENT) & (column != ABSENT);
+        // Lines that come object by object are moved a band at a time.
+        let in_order = n_left_out == [0, 0] && parts.iter().all(|(rows, _)| rows.is_sorted());
 
         // Counted two places late, so that filling moves each cursor to its final value.
-        let mut starts: Vec<u32> = memory::zeroed(band(ends.0) + 3, WHAT)?;
-        kept().for_each(|(&row, _)| starts[band(row) + 2] += 1);
+        let mut starts: Vec<u32> = memory::zeroed(band(shape.0 as u32) + 3, WHAT)?;
+        for &(rows, columns) in parts {
+            match in_order {
+                true => by_band(rows, columns)
+                    .for_each(|(rows, _)| starts[band(rows[0]) + 2] += rows.len() as u32),
+                false => (rows.iter().zip(columns).filter(is_kept))
+                    .for_each(|(&row, _)| starts[band(row) + 2] += 1),
+            }
+        }
         for index in 2..starts.len() {
             starts[index] += starts[index - 1];
         }
         let len = starts.pop().unwrap_or(0) as usize;
         let mut rows: Vec<u16> = memory::zeroed(len, WHAT)?;
         let mut columns: Vec<u32> = memory::zeroed(len, WHAT)?;
-        kept().for_each(|(&row, &column)| {
-            let cursor = &mut starts[band(row) + 1];
-            rows[*cursor as usize] = (row as usize % BAND_ROWS) as u16;
-            columns[*cursor as usize] = column;
-            *cursor += 1;
-        });
-        let n_given: usize = parts.iter().map(|part| part.0.len()).sum();
+        for &(new_rows, new_columns) in parts {
+            if in_order {
+                for (new_rows, new_columns) in by_band(new_rows, new_columns) {
+                    let cursor = &mut starts[band(new_rows[0]) + 1];
+                    let place = *cursor as usize..*cursor as usize + new_rows.len();
+                    *cursor = place.end as u32;
+                    columns[place.clone()].copy_from_slice(new_columns);
+                    (rows[place].iter_mut().zip(new_rows))
+                        .for_each(|(kept, &row)| *kept = low(row));
+                }
+                continue;
+            }
+            for (&row, &column) in new_rows.iter().zip(new_columns).filter(is_kept) {
+                let cursor = &mut starts[band(row) + 1];
+                (rows[*cursor as usize], columns[*cursor as usize]) = (low(row), column);
+                *cursor += 1;
+            }
+        }
         Ok(Self {
             first_band,
             starts,
             rows,
             columns,
             shape,
-            n_left_out: [n_rowless, n_given - n_rowless - len],
+            n_left_out,
         })
     }
 
@@ -244,40 +285,58 @@ impl Crosses {
         ends: &mut [usize],
         job: &Job,
     ) -> Result<usize> {
-        let parts = Vec::from_iter(self.blocks.iter().map(|block| block.band(band)));
-        for (rows, _) in &parts {
-            rows.iter().for_each(|&row| ends[usize::from(row)] += 1);
-        }
+        let parts = self.blocks.iter().map(|block| block.band(band));
+        let parts = Vec::from_iter(parts.filter(|(rows, _)| !rows.is_empty()));
+        let follows = |pair: &[(&[u16], &[u32])]| pair[0].0.last() <= pair[1].0.first();
         let mut start = 0;
-        for cursor in &mut *ends {
-            (*cursor, start) = (start, start + *cursor);
-        }
-        for (rows, columns) in parts {
-            job.check()?;
-            for (&row, &column) in rows.iter().zip(columns) {
-                let cursor = &mut ends[usize::from(row)];
-                items[*cursor] = column;
-                *cursor += 1;
+        if parts.windows(2).all(follows) && parts.iter().all(|(rows, _)| rows.is_sorted()) {
+            for (rows, columns) in parts {
+                items[start..start + columns.len()].copy_from_slice(columns);
+                (rows.iter().zip(start + 1..)).for_each(|(&row, end)| ends[usize::from(row)] = end);
+                start += columns.len();
+            }
+            // An empty row ends where the one before it does.
+            (1..ends.len()).for_each(|row| ends[row] = ends[row].max(ends[row - 1]));
+        } else {
+            for (rows, _) in &parts {
+                rows.iter().for_each(|&row| ends[usize::from(row)] += 1);
+            }
+            for cursor in &mut *ends {
+                (*cursor, start) = (start, start + *cursor);
+            }
+            for (rows, columns) in parts {
+                job.check()?;
+                for (&row, &column) in rows.iter().zip(columns) {
+                    let cursor = &mut ends[usize::from(row)];
+                    items[*cursor] = column;
+                    *cursor += 1;
+                }
             }
         }
         sort_rows(items, ends, 0, job)?;
-
-        let (mut start, mut length) = (0, 0);
-        for end in ends {
-            let mut last = ABSENT;
-            for place in start..*end {
-                let item = items[place];
-                items[length] = item;
-                length += usize::from(item != last);
-                last = item;
-            }
-            (start, *end) = (*end, length);
-        }
-        Ok(length)
+        Ok(close_gaps(items, ends))
     }
 }
 
-/// Sorts the rows that begin at `first`, on all threads: a table of few rows is one band.
+/// Removes the [`ABSENT`] items at the end of each row, and gives the number of the others.
+fn close_gaps(items: &mut [u32], ends: &mut [usize]) -> usize {
+    let (mut start, mut unmoved, mut n_removed) = (0, 0, 0);
+    for end in ends {
+        if *end > start && items[*end - 1] == ABSENT {
+            let kept = start + items[start..*end].partition_point(|&item| item != ABSENT);
+            items.copy_within(unmoved..kept, unmoved - n_removed);
+            (unmoved, n_removed) = (*end, n_removed + *end - kept);
+        }
+        (start, *end) = (*end, *end - n_removed);
+    }
+    if n_removed > 0 {
+        items.copy_within(unmoved.., unmoved - n_removed);
+    }
+    items.len() - n_removed
+}
+
+/// Sorts the rows that begin at `first`, and puts [`ABSENT`] at a row's end for each repeat. It
+/// takes all threads, since a table of few rows is one band.
 fn sort_rows(items: &mut [u32], ends: &[usize], first: usize, job: &Job) -> Result<()> {
     if ends.len() > 1 && items.len() > 4 * BLOCK_PAIRS {
         let (front_ends, back_ends) = ends.split_at(ends.len() / 2);
@@ -289,42 +348,73 @@ fn sort_rows(items: &mut [u32], ends: &[usize], first: usize, job: &Job) -> Resu
         );
         return front.and(back);
     }
-    let mut start = 0;
-    for end in ends.iter().map(|end| end - first) {
-        match &mut items[start..end] {
-            [] | [_] => {}
-            row if row.len() <= 8 => sort_short::<8>(row),
-            row if row.len() <= 16 => sort_short::<16>(row),
-            row if row.len() <= 32 => sort_short::<32>(row),
-            row => row.sort_unstable(),
-        }
-        start = end;
-    }
+    bits::vectorized(
+        #[inline(always)]
+        || {
+            let mut start = 0;
+            for end in ends.iter().map(|end| end - first) {
+                let (rest, len) = (&mut items[start..], end - start);
+                let is_done = match len {
+                    ..=16 => sort_short::<16>(rest, len),
+                    17..=32 => sort_short::<32>(rest, len),
+                    _ => false,
+                };
+                if !is_done {
+                    sort_long(&mut rest[..len]);
+                }
+                start = end;
+            }
+        },
+    );
     job.check()
 }
 
-/// Sorts by counting the smaller items, with no branch to mispredict. Most baskets are short.
+/// Sorts the first `len` items by counting the smaller ones, with no branch to mispredict. It fails
+/// if one is repeated, or if there is no room to work in.
 #[inline(always)]
-fn sort_short<const N: usize>(row: &mut [u32]) {
+fn sort_short<const N: usize>(items: &mut [u32], len: usize) -> bool {
+    let Some(room) = items.get_mut(..=N) else {
+        return false;
+    };
     // Columns are below 2^31, and every processor compares signed numbers in vectors.
-    let mut items = [i32::MAX; N];
-    items[..row.len()].copy_from_slice(bytemuck::cast_slice(row));
+    let mut row = [0; N];
+    for index in 0..N {
+        let padding = if (index as i32) < len as i32 {
+            0
+        } else {
+            i32::MAX
+        };
+        row[index] = room[index] as i32 | padding;
+    }
     let mut ranks = [0u32; N];
-    for &other in &items[..row.len()] {
-        for (rank, &item) in ranks.iter_mut().zip(&items) {
-            *rank += u32::from(other < item);
+    for other in row {
+        for index in 0..N {
+            ranks[index] += u32::from(other < row[index]);
         }
     }
-    // Equal items have one rank, and leave places that the last item before them fills.
-    let mut sorted = [0; N];
-    for (&rank, &item) in ranks.iter().zip(&items).take(row.len()) {
-        sorted[rank as usize % N] = item as u32;
+    // All the padding has the rank `len`, and equal items would make the sum smaller.
+    if ranks.iter().sum::<u32>() as usize != len * len.saturating_sub(1) / 2 + (N - len) * len {
+        return false;
     }
-    let mut largest = 0;
-    for (place, item) in row.iter_mut().zip(sorted) {
-        largest = item.max(largest);
-        *place = largest;
+    let next = room[len];
+    for index in 0..N {
+        room[(ranks[index] as usize).min(N)] = row[index] as u32;
     }
+    room[len] = next;
+    true
+}
+
+#[inline(never)]
+fn sort_long(row: &mut [u32]) {
+    row.sort_unstable();
+    let (mut len, mut last) = (0, ABSENT);
+    for place in 0..row.len() {
+        let item = row[place];
+        row[len] = item;
+        len += usize::from(item != last);
+        last = item;
+    }
+    row[len..].fill(ABSENT);
 }
 
 #[cfg(test)]
@@ -345,8 +435,17 @@ mod tests {
                 let code = |_| (random.random_range(0..=end) as u32).wrapping_sub(1);
                 Vec::from_iter((0..len).map(code))
             };
-            let (rows, columns) = (draw(len, shape.0), draw(len, shape.1));
-            let (new_rows, cut) = (draw(shape.0, shape.0), len / 3);
+            let (mut rows, mut columns) = (draw(len, shape.0), draw(len, shape.1));
+            if len % 2 == 0 {
+                (rows.iter_mut().chain(&mut columns))
+                    .for_each(|code| *code = code.wrapping_add(1).saturating_sub(1));
+                rows.sort_unstable();
+            }
+            let cut = len / 3;
+            let new_rows = match len % 4 {
+                0 => Vec::from_iter(0..shape.0 as u32),
+                _ => draw(shape.0, shape.0),
+            };
             let (table, n_left_out) = Job::run(2, |job| {
                 let mut crosses = Crosses::default();
                 crosses.extend(&[(&rows[..cut], &columns[..cut])], job)?;

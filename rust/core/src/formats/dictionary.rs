@@ -1,9 +1,11 @@
 //! Dictionary encoding: each distinct text gets a number, in order of first appearance.
 
+use std::cmp::Ordering;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use crate::context::MAX_SIDE;
+use crate::job::check_pass;
 use crate::{Error, Result, memory};
 
 const WHAT: &str = "the list of distinct names";
@@ -158,27 +160,36 @@ pub(super) struct Dictionary {
     /// took most of its time on a long table.
     slots: Vec<Slot>,
     n_hashed: usize,
+    /// While texts come in ascending order, a larger one is new, and so none needs a slot yet.
+    is_ascending: bool,
+    /// One more than the id of the last of them.
+    largest: u32,
     /// Seeded at random, so that no file can fill one bucket.
     hasher: foldhash::quality::RandomState,
     /// Small numbers need no hashing: one more than the id of each, or 0 if it is not yet seen.
     by_number: Vec<u32>,
+    /// The number that `by_number` starts with. Binary numbers lie around the first that is seen.
+    least_number: u64,
     /// The same for texts of one byte, which are most cells of a cross table.
     by_byte: [u32; 256],
 }
 
 impl Dictionary {
     pub fn for_file_of(n_bytes: usize) -> Result<Self> {
-        Self::new(0, n_bytes / 4)
+        Self::new(0, (n_bytes / 4).min(10_000_000))
     }
 
-    /// For about `n_cells` texts of one `width`, or of any if that is 0.
-    pub fn new(width: usize, n_cells: usize) -> Result<Self> {
+    /// For texts of one `width`, or of any if that is 0. A range of `n_numbers` needs no hashing.
+    pub fn new(width: usize, n_numbers: usize) -> Result<Self> {
         Ok(Self {
             texts: Texts::of_width(width),
             slots: memory::zeroed(16, WHAT)?,
             n_hashed: 0,
+            is_ascending: true,
+            largest: 0,
+            least_number: 0,
             hasher: foldhash::quality::RandomState::default(),
-            by_number: memory::zeroed(n_cells.min(10_000_000), WHAT)?,
+            by_number: memory::zeroed(n_numbers, WHAT)?,
             by_byte: [0; 256],
         })
     }
@@ -188,13 +199,13 @@ impl Dictionary {
     fn number(&self, key: Key<'_>) -> Option<usize> {
         let number = match self.texts.width {
             0 => key.short_number()?,
-            1..=8 => usize::try_from(key.head as u64).ok()?,
+            1..=8 => usize::try_from((key.head as u64).wrapping_sub(self.least_number)).ok()?,
             _ => return None,
         };
         (number < self.by_number.len()).then_some(number)
     }
 
-    /// The id of a text that has been seen.
+    /// The id of a text that has been seen. While texts ascend, only [`Dictionary::id`] finds them.
     #[inline(always)]
     pub fn find(&self, key: Key<'_>) -> Option<u32> {
         let entry = match self.number(key) {
@@ -214,6 +225,9 @@ impl Dictionary {
             };
             *id = entry.checked_sub(1);
         }
+        let ids = found[..keys.len()].iter().flatten();
+        let firsts = ids.filter_map(|&id| self.texts.get(id as usize).first());
+        std::hint::black_box(firsts.fold(0, |all, byte| all | byte));
         for (id, &key) in found.iter_mut().zip(keys) {
             if id.is_some_and(|id| self.texts.key(id as usize) != key) {
                 *id = self.find(key);
@@ -233,16 +247,29 @@ impl Dictionary {
         self.by_number[self.number(key)?].checked_sub(1)
     }
 
+    /// [`Dictionary::find_number`] for binary numbers, with nothing left to decide for each.
+    #[inline(always)]
+    pub fn binary_numbers(&self) -> impl Fn(Key<'_>) -> Option<u32> + use<'_> {
+        let (entries, least) = (&self.by_number[..], self.least_number);
+        move |key| {
+            let number = usize::try_from((key.head as u64).wrapping_sub(least)).ok()?;
+            entries.get(number)?.checked_sub(1)
+        }
+    }
+
     /// The id of a text, which is added if it is new.
     #[inline(always)]
     pub fn id(&mut self, key: Key<'_>) -> Result<u32> {
+        if self.texts.is_empty() && self.texts.width > 0 {
+            self.least_number = (key.head as u64).saturating_sub(self.by_number.len() as u64 / 2);
+        }
         match self.number(key) {
             Some(number) => self.id_of_number(key.text, number),
             None => self.hashed_id(key),
         }
     }
 
-    /// The same for up to seven digits with no leading zero, whose value is `number`.
+    /// The same for up to seven digits with no leading zero, whose place is `number`.
     #[inline(always)]
     pub fn id_of_number(&mut self, text: &[u8], number: usize) -> Result<u32> {
         match self.by_number.get(number) {
@@ -279,20 +306,57 @@ impl Dictionary {
 
     #[inline(always)]
     fn hashed_id(&mut self, key: Key<'_>) -> Result<u32> {
+        if self.is_ascending
+            && let Some(id) = self.ascending_id(key)?
+        {
+            return Ok(id);
+        }
         let hash = self.hash(key);
         let at = self.probe(hash, |id| self.texts.key(id) == key);
         if let Some(id) = self.slots[at].entry.checked_sub(1) {
             return Ok(id);
         }
         let entry = self.add(key.text)?;
-        self.slots[at] = Slot { hash, entry };
+        self.fill(at, Slot { hash, entry })?;
+        Ok(entry - 1)
+    }
+
+    /// The id of a text that is not below the last one. Any other gives all texts their slots.
+    #[inline(never)]
+    fn ascending_id(&mut self, key: Key<'_>) -> Result<Option<u32>> {
+        let last = (self.largest.checked_sub(1)).map(|id| self.texts.key(id as usize));
+        let order = last.map_or(Ordering::Greater, |last| match self.texts.width {
+            1..=8 => key.head.cmp(&last.head),
+            _ => (key.text.len(), key.text).cmp(&(last.text.len(), last.text)),
+        });
+        if order.is_gt() {
+            self.largest = self.add(key.text)?;
+        }
+        if order.is_ge() {
+            return Ok(Some(self.largest - 1));
+        }
+        self.is_ascending = false;
+        for id in 0..self.texts.len() {
+            check_pass(id)?;
+            let key = self.texts.key(id);
+            if self.number(key).is_none() {
+                let (hash, entry) = (self.hash(key), id as u32 + 1);
+                self.fill(self.probe(hash, |_| false), Slot { hash, entry })?;
+            }
+        }
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn fill(&mut self, at: usize, slot: Slot) -> Result<()> {
+        self.slots[at] = slot;
         self.n_hashed += 1;
         // A small table stays sparse, which makes it quick. A large one saves memory.
         let eighths = if self.slots.len() < 1 << 18 { 2 } else { 5 };
         if self.n_hashed > self.slots.len() / 8 * eighths {
             self.grow()?;
         }
-        Ok(entry - 1)
+        Ok(())
     }
 
     /// The first slot with this hash whose id `is_wanted`, or else the free one where it belongs.
@@ -357,6 +421,11 @@ mod tests {
         let mut random = Pcg64::seed_from_u64(0);
         let mut dictionary = Dictionary::for_file_of(4000).unwrap();
         let mut expected = HashMap::new();
+        for text in [b"xb", b"xc", b"xc", b"xa", b"xb"] {
+            let next = expected.len() as u32;
+            let id = dictionary.id(Key::of(text)).unwrap();
+            assert_eq!(id, *expected.entry(text.to_vec()).or_insert(next));
+        }
         for _ in 0..50_000 {
             // Texts that differ in one byte, at any place, or only in their length.
             let mut text = vec![*b"01a\0".choose(&mut random).unwrap(); random.random_range(0..24)];

@@ -177,14 +177,24 @@ impl<'a> Checked<'a> {
 
     fn draft(&self, lines: Range<usize>, dictionary: &Dictionary) -> Result<Draft> {
         if let Some(indices) = self.column.indices {
-            let index = |line: usize| indices[line] as usize;
-            let quick = |line| *self.known.get(index(line))?;
-            return self.draft_by(lines, dictionary, quick, |line| self.value(index(line)));
+            let indices = &indices[lines.clone()];
+            let quick = |line: usize| *self.known.get(indices[line] as usize)?;
+            let key = |line: usize| self.value(indices[line] as usize);
+            let is_repeat = |line: usize| indices[line] == indices[line - 1];
+            return self.draft_by(lines, dictionary, is_repeat, quick, key);
         }
+        let first = lines.start;
+        let key = |line: usize| self.value(first + line);
         match self.width {
             4 => self.draft_of_numbers::<4>(lines, dictionary),
             8 => self.draft_of_numbers::<8>(lines, dictionary),
-            _ => self.draft_by(lines, dictionary, |_| None, |line| self.value(line)),
+            _ => self.draft_by(
+                lines,
+                dictionary,
+                |line| key(line) == key(line - 1),
+                |_| None,
+                key,
+            ),
         }
     }
 
@@ -193,31 +203,38 @@ impl<'a> Checked<'a> {
         lines: Range<usize>,
         dictionary: &Dictionary,
     ) -> Result<Draft> {
-        let (values, _) = self.column.bytes.as_chunks::<WIDTH>();
+        let values = &self.column.bytes.as_chunks::<WIDTH>().0[lines.clone()];
         let key = |line: usize| Key::of(&values[line]);
-        self.draft_by(
-            lines,
-            dictionary,
-            |line| dictionary.find_number(key(line)),
-            key,
-        )
+        let find = dictionary.binary_numbers();
+        let is_repeat = |line: usize| values[line] == values[line - 1];
+        self.draft_by(lines, dictionary, is_repeat, |line| find(key(line)), key)
     }
 
+    /// The functions count lines from the start of `lines`.
     #[inline(always)]
     fn draft_by(
         &self,
         lines: Range<usize>,
         dictionary: &Dictionary,
+        is_repeat: impl Fn(usize) -> bool,
         quick: impl Fn(usize) -> Option<u32>,
         key: impl Fn(usize) -> Key<'a>,
     ) -> Result<Draft> {
-        let quick = |index| match lines.start + index {
-            line if self.is_valid(line) => quick(line),
-            _ => Some(ABSENT),
+        let (len, has_gaps) = (lines.len(), self.column.validity.is_some());
+        let is_valid = |line| !has_gaps || self.is_valid(lines.start + line);
+        let quick = |line| {
+            if is_valid(line) {
+                quick(line)
+            } else {
+                Some(ABSENT)
+            }
         };
-        Draft::of(lines.len(), dictionary, quick, |index| {
-            key(lines.start + index)
-        })
+        let is_repeat = |line| is_repeat(line) & (is_valid(line) == is_valid(line - 1));
+        let n_sampled = len.min(64);
+        if 2 * (1..n_sampled).filter(|&line| is_repeat(line)).count() >= n_sampled {
+            return Draft::of_runs(len, dictionary, is_repeat, &quick, &key);
+        }
+        Draft::of(len, dictionary, quick, key)
     }
 }
 
@@ -230,7 +247,16 @@ pub struct Coder {
 impl Coder {
     /// `widths` has the bytes of each column's values, or 0 where they vary. `n_lines` is rough.
     pub fn new(widths: &[usize], n_lines: usize) -> Result<Self> {
-        let dictionaries = widths.iter().map(|&width| Dictionary::new(width, n_lines));
+        let n_numbers = |width| {
+            if width == 0 {
+                n_lines.min(10_000_000)
+            } else {
+                n_lines.min(1 << 28)
+            }
+        };
+        let dictionaries = widths
+            .iter()
+            .map(|&width| Dictionary::new(width, n_numbers(width)));
         Ok(Self {
             dictionaries: dictionaries.collect::<Result<_>>()?,
             lines: Lines::new(widths.len())?,
