@@ -30,6 +30,7 @@ PARTS = {
         "odis chess",
         "limits chess",
     ],
+    "reading.py": ["parquet", "csv", "rules"],
     "rule_models.py": ["accuracy --chart chart.png", "speed"],
     "subgroups.py": ["classes pima", "numbers concrete", "threads", "rows"],
 }

@@ -164,6 +164,9 @@ class ParquetFiles:
                         pa.scalar(part.partition[title], pa.string()), len(batch)
                     )
                 yield [_as_type(arrays[title], kind) for title, kind in types.items()]
+        # The pool would keep several times the memory that a batch of text needs.
+        if any(map(is_text, types.values())):
+            pa.default_memory_pool().release_unused()
 
 
 def _as_type(array: Any, kind: Any) -> Any:
