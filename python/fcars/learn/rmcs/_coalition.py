@@ -26,6 +26,9 @@ FitSpace: TypeAlias = Callable[[str, NDArray[Any]], Space]
 
 # These values were chosen on the design half of the tables in benchmarks/tables.py.
 _RIDGE = 0.5
+# The default pool's members are all good, so on few rows their weights should stay near equal.
+# This one was chosen on the tuning half of benchmarks/tasks.py.
+_TRUSTED_RIDGE = 15.0
 # Shared out among all members, so that one with no weight overall can still win a region.
 _SPARE_WEIGHT = 0.12
 _LOCALITIES = (4.0, 12.0, 36.0)
@@ -87,7 +90,8 @@ class CoalitionRule:
         counts = object_weights * mean_count
         sharpness = core.fit_sharpness(outputs[rows], labels[rows], counts[rows], run)
         core.calibrate(outputs, sharpness, run)
-        weights = _least_brier_mixture(outputs, labels, counts)
+        ridge = _TRUSTED_RIDGE if is_trusted else _RIDGE
+        weights = _least_brier_mixture(outputs, labels, counts, ridge)
         state = Coalition(
             sharpness=sharpness,
             locating=np.argsort(-weights, kind="stable")[:_N_LOCATING_MEMBERS],
@@ -132,14 +136,16 @@ class CoalitionRule:
         return Vote(*(array.reshape(len(outputs), -1) for array in flat))
 
 
-def _least_brier_mixture(outputs: Floats, labels: Indices, object_weights: Floats) -> Floats:
+def _least_brier_mixture(
+    outputs: Floats, labels: Indices, object_weights: Floats, ridge: float = _RIDGE
+) -> Floats:
     """The weights, at least 0 and with sum 1, whose mixture has the least Brier score."""
     n_objects, n_members, _ = outputs.shape
     misses = outputs.transpose(1, 0, 2).copy()
     misses[:, np.arange(n_objects), labels] -= 1
     misses *= np.sqrt(object_weights)[:, None]
     flat = misses.reshape(n_members, -1)
-    gram = flat @ flat.T + _RIDGE * np.eye(n_members)
+    gram = flat @ flat.T + ridge * np.eye(n_members)
     # The score is w'Gw, so asking only roughly for a sum of 1 changes w by a factor alone.
     system = np.vstack([np.linalg.cholesky(gram / gram.trace()).T, np.ones(n_members)])
     weights, _ = nnls(system, np.eye(n_members + 1)[-1], maxiter=30 * n_members)
