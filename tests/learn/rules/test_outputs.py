@@ -106,7 +106,7 @@ def test_unseen_categories_and_missing_cells_get_a_score():
 
 @pytest.mark.parametrize("round_trip", ROUND_TRIPS)
 def test_a_saved_model_is_small_and_whole(model, round_trip, tmp_path):
-    assert len(pickle.dumps(model)) < 5000
+    assert len(pickle.dumps(model)) < 8000
     assert np.array_equal(
         scores(round_trip(model, tmp_path / "model"), FRESH), scores(model, FRESH)
     )

@@ -20,6 +20,7 @@ from fcars.learn.rules._fitting import Fit, Line
 from fcars.learn.rules._json import Node, dumps, loads, plain
 from fcars.learn.rules._parsing import check_line, value_misfit
 from fcars.learn.rules._points import MAX_POINTS, Scale
+from fcars.learn.rules._stability import Reference, checked_reference
 from fcars.tables.categories import as_category
 from fcars.tables.conditions import MAX_CONDITIONS, Condition, Relation
 from fcars.tables.fields import Field
@@ -33,7 +34,7 @@ _MAX_BYTES = 2**26
 # A factor of e to this power is past any rate, and its square is past any float.
 _MAX_LOG_FACTOR = 500
 _KEYS = ("format", "version", "target", "points", "intercept", "rows", "lines", "columns")
-_KEYS_OF_FIT = ("match_by", "score_range", "options")
+_KEYS_OF_FIT = ("match_by", "score_range", "options", "training_shares")
 _COLUMN_KEYS = ("label", "name", "kind", "typical", "categories", "ordered", "verbatim", "left_out")
 _COLUMN_KEYS_OF_FIT = ("notation", "zone", "storage", "monotone", "importance")
 _VALUE_KEYS = dict.fromkeys([">=", "<"], ("value",)) | dict.fromkeys(["in", "not in"], ("values",))
@@ -56,6 +57,7 @@ class Saved(NamedTuple):
     score_range: tuple[float, float] | None
     #: The estimator's options, but for those that only say how to run.
     options: dict[str, Any]
+    reference: Reference | None
 
 
 def write_model(saved: Saved, path: str | os.PathLike[str]) -> None:
@@ -123,6 +125,7 @@ def _document(saved: Saved) -> dict[str, Any]:
             name: value.item() if isinstance(value, np.generic) else value
             for name, value in options.items()
         },
+        training_shares=saved.reference,
     )
 
 
@@ -217,7 +220,11 @@ def _read(data: bytes) -> Saved:
         if column.has("monotone")
     } or None
     name = target.get("name", "y").text()
-    return Saved(schema, fit, name, classes, kind == "count", scale, score_range, options)
+    reference = None
+    if root.has("training_shares"):
+        reference = checked_reference(root.get("training_shares"), schema)
+    about = name, classes, kind == "count", scale
+    return Saved(schema, fit, *about, score_range, options, reference)
 
 
 def _classes(target: Node) -> NDArray[Any]:

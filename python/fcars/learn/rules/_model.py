@@ -30,6 +30,8 @@ from fcars.learn.rules._points import Scale
 from fcars.learn.rules._scorecard import ModelRule, Scorecard
 from fcars.learn.rules._scoring import Batch, Scorer
 from fcars.learn.rules._sql import SQLMixin
+from fcars.learn.rules._stability import training_shares
+from fcars.learn.rules._validation import ValidationMixin
 from fcars.tables import conditions
 from fcars.tables.columns import as_table, column_labels, take_rows
 from fcars.tables.conditions import MAX_CONDITIONS
@@ -40,7 +42,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class RuleModel(SQLMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
+class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  # type: ignore[misc]
     """An intercept, and a weight for each of a few lines."""
 
     _stored_version = 2
@@ -109,6 +111,7 @@ class RuleModel(SQLMixin, TransformerMixin, TableEstimator):  # type: ignore[mis
         name = getattr(y, "name", None)
         self._target = name if name and isinstance(name, str) else unnamed
         self._is_poisson, self._score_range = outcome.loss == "poisson", None
+        self._reference = training_shares(self._exact_scorer(), table, outcome.weights.counts)
         if outcome.loss == "logistic":
             scores = self._scores(table)
             # Rounded outwards, so that neither is a row's own.
@@ -147,6 +150,10 @@ class RuleModel(SQLMixin, TransformerMixin, TableEstimator):  # type: ignore[mis
         check_is_fitted(self)
         weights = self._scale.as_points(self._weights()).round() if self._scale else self._weights()
         return Scorer(self._schema, self._lines, weights, self._means, self._scale is not None)
+
+    def _exact_scorer(self) -> Scorer:
+        """That of a points card gives log-odds, and rounds no trend."""
+        return Scorer(self._schema, self._lines, self._weights(), self._means)
 
     def _met(self, X: Any) -> NDArray[np.float64]:
         scorer = self._scorer()
@@ -265,11 +272,13 @@ class RuleModel(SQLMixin, TransformerMixin, TableEstimator):  # type: ignore[mis
         for name in ("n_jobs", "progress", "loss"):
             options.pop(name, None)
         about = self._target, getattr(self, "classes_", None), self._is_poisson, self._scale
-        write_model(Saved(self._schema, fit, *about, self._score_range, options), path)
+        saved = Saved(self._schema, fit, *about, self._score_range, options, self._reference)
+        write_model(saved, path)
 
     def _restore(self, saved: Saved) -> Self:
         self._target, self._is_poisson = saved.target, saved.is_poisson
         self._scale, self._score_range = saved.scale, saved.score_range
+        self._reference = saved.reference
         self._set_fit(saved.schema, saved.fit)
         return self
 
