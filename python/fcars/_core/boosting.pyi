@@ -1,33 +1,27 @@
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fcars._core.conditions import CoreConditions
+from fcars._core.conditions import CoreTable
 from fcars._native.running import Run
 
-__all__ = ["fit_rules"]
+__all__ = ["find_lines", "weigh_lines"]
 
-class _Settings(Protocol):
-    @property
-    def max_rules(self) -> int: ...
-    @property
-    def max_conditions(self) -> int: ...
-    @property
-    def min_support(self) -> float: ...
-    @property
-    def condition_cost(self) -> float: ...
-    @property
-    def has_trends(self) -> bool: ...
-    @property
-    def signs(self) -> Sequence[int]: ...
+_Floats: TypeAlias = NDArray[np.float64]
+_Targets: TypeAlias = tuple[str, int, _Floats, _Floats, _Floats, _Floats]
 
-def fit_rules(
-    conditions: CoreConditions,
-    loss: str,
-    values: NDArray[np.float64],
-    weights: NDArray[np.float64],
-    settings: _Settings,
+def find_lines(
+    table: CoreTable,
+    targets: _Targets,
+    settings: tuple[int, int, float, float, bool, Sequence[int]],
     run: Run,
-) -> tuple[list[list[int]], list[int], NDArray[np.float64]]: ...
+) -> list[tuple[list[tuple[int, str, list[int]]], tuple[int, float, float, bool] | None]]: ...
+def weigh_lines(
+    lines: Sequence[NDArray[np.float32]],
+    signs: Sequence[int],
+    doubts: Sequence[float],
+    targets: _Targets,
+    run: Run,
+) -> list[_Floats]: ...

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fcars._core import boosting
-from fcars._core.conditions import CoreConditions
+from fcars._core.runtime import ensure_memory
 from fcars._native.running import Run
 from fcars.learn._weights import Weights
 from fcars.tables.bins import BinnedTable
@@ -64,41 +65,130 @@ def fit_lines(
 ) -> tuple[Schema, Fit]:
     """Search for lines, and weigh them. `counts` is for all rows, those of weight 0 too."""
     schema, columns = fit_schema(table, counts, min_rows=MIN_ROWS)
-    bins = BinnedTable(schema, columns, outcome.weights.counts, run)
-    core = CoreConditions(bins.core, 16, run)
-    values = outcome.values
-    if outcome.loss == "multinomial":
-        values = np.eye(outcome.n_outputs)[values.astype(int)].ravel()
-    centre, spread = 0.0, 1.0
-    if outcome.loss == "squared":
-        centre = np.average(values, weights=outcome.weights.values)
-        spread = np.sqrt(np.average((values - centre) ** 2, weights=outcome.weights.values))
-        spread = spread if np.ptp(values) and spread else np.inf
-    rules, _, weights = boosting.fit_rules(
-        core, outcome.loss, (values - centre) / spread, outcome.weights.values, settings, run
+    for field, sign in zip(schema.fields, settings.signs, strict=True):
+        if sign and field.kind == "category" and not field.is_ordered and not field.left_out:
+            raise ValueError(
+                f"monotone names column {field.label!r}, whose categories have no order; make it "
+                "an ordered categorical of three or more, or numbers"
+            )
+    target = outcome.values if outcome.offsets is None else outcome.values / np.exp(outcome.offsets)
+    bins = BinnedTable(schema, columns, outcome.weights.counts, run, target=target)
+    found = boosting.find_lines(bins.core, _for_core(outcome)[0], settings, run)
+    lines = [_line(bins, *parts) for parts in found]
+    schema = bins.filling_schema()
+    del bins
+    while True:
+        fit = weigh_lines(lines, schema, dict(enumerate(columns)), outcome, settings.signs, run)
+        # The search of a large table saw only a sample.
+        n_rows, *supports = fit.supports
+        kept = [
+            line
+            for line, support, weights in zip(lines, supports, fit.weights[1:], strict=True)
+            if min(support, n_rows - support) >= settings.min_support and weights.any()
+        ]
+        if len(kept) == len(lines):
+            return schema, _by_influence(fit)
+        lines = kept
+
+
+def _line(
+    bins: BinnedTable, predicates: Sequence[Any], trend: tuple[int, float, float, bool] | None
+) -> Line:
+    line = [bins.condition(*predicate) for predicate in predicates]
+    if trend is not None:
+        column, start, end, is_log = trend
+        line.insert(0, Condition(column, "log trend" if is_log else "trend", (start, end)))
+    return tuple(line)
+
+
+def _by_influence(fit: Fit) -> Fit:
+    """With the line that moves the scores most first. Its variance is taken as that of a rule."""
+    variances = np.square(fit.weights[1:]).sum(axis=1) * fit.means * (1 - fit.means)
+    order = np.argsort(-(variances / (variances.max(initial=0) or 1)).round(6), kind="stable")
+    terms = [0, *(order + 1)]
+    return fit._replace(
+        lines=[fit.lines[line] for line in order],
+        weights=fit.weights[terms],
+        supports=[fit.supports[term] for term in terms],
+        means=fit.means[order],
     )
-    weights = weights.reshape(len(rules) + 1, -1) * (spread if np.isfinite(spread) else 0)
-    weights[0] += centre
-    predicates = core.predicates()
-    lines = [tuple(bins.condition(*predicates[index]) for index in rule) for rule in rules]
-    return schema, _described(lines, weights, schema, dict(enumerate(columns)), outcome)
 
 
-def _described(
-    lines: list[Line],
-    weights: Floats,
+def _for_core(outcome: Outcome) -> tuple[Any, float, float]:
+    """The core's targets, and the centre and the spread that were taken out of a number."""
+    values, centre, spread = outcome.values, 0.0, 1.0
+    if outcome.loss == "squared":
+        centre = float(np.average(values, weights=outcome.weights.values))
+        values = values - centre
+        # What is left of a constant target is rounding, and no line should explain that.
+        largest = float(np.abs(values).max()) if np.ptp(values) else np.inf
+        spread = float(np.sqrt(np.average((values / largest) ** 2, weights=outcome.weights.values)))
+        values, spread = values / largest / (spread or 1), spread and spread * largest
+    elif outcome.loss == "poisson":
+        centre = float(np.log(np.average(values, weights=outcome.weights.values)))
+        values = values / np.exp(centre)
+    offsets = np.zeros(0) if outcome.offsets is None else outcome.offsets
+    return (outcome.loss, outcome.n_outputs, values, *outcome.weights, offsets), centre, spread
+
+
+def weigh_lines(
+    lines: Sequence[Line],
     schema: Schema,
     columns: Mapping[int, Column],
     outcome: Outcome,
+    signs: Sequence[int],
+    run: Run,
 ) -> Fit:
-    counts = outcome.weights.counts
-    values = [meets_all(line, schema, columns, len(counts)) for line in lines]
-    supports = [round(counts.sum()), *(round(counts[each > 0].sum()) for each in values)]
-    means = np.array([np.average(each, weights=counts) for each in values])
-    covariance = np.diag(means * (1 - means))
-    return Fit(
-        lines, weights, supports, means, importances(lines, weights, covariance, len(schema.fields))
+    """Fit the weights of these lines. One that would break `signs` gets a weight of 0."""
+    n_rows = len(outcome.values)
+    ensure_memory(4 * n_rows * len(lines), "the table of rows by lines")
+
+    def values(line: Line) -> NDArray[np.float32]:
+        return meets_all(line, schema, columns, n_rows).astype(np.float32)
+
+    # numpy lets other threads run.
+    with ThreadPoolExecutor(run.n_threads) as pool:
+        table = [*(pool.map if run.n_threads > 1 else map)(values, lines)]
+    targets, centre, spread = _for_core(outcome)
+    weights, supports, means, covariances = boosting.weigh_lines(
+        table, [_sign(line, schema, signs) for line in lines], [*map(_doubt, lines)], targets, run
     )
+    weights = weights.reshape(outcome.n_outputs, -1).T * spread
+    weights[0] += centre
+    covariances = covariances.reshape(len(lines), len(lines))
+    return Fit(
+        list(lines),
+        weights,
+        [round(outcome.weights.counts.sum()), *map(round, supports)],
+        means,
+        importances(lines, weights, covariances, len(schema.fields)),
+    )
+
+
+DOUBT = [0.5, 1.0, 1.5]
+
+
+def _doubt(line: Line) -> float:
+    """The square of the z-score by which a search flatters such a line."""
+    return sum(DOUBT[0] if each.is_trend else DOUBT[1] for each in line) + DOUBT[2] * (
+        len(line) - 1
+    )
+
+
+def _sign(line: Line, schema: Schema, signs: Sequence[int]) -> int:
+    """The sign that a line's weight needs for each column's effect to have its own, or 0."""
+    needed = set()
+    for condition in line:
+        direction = {">=": 1, "true": 1, "<": -1, "false": -1}.get(condition.relation, 0)
+        if condition.is_trend:
+            direction = 1 if float(condition.values[0]) < float(condition.values[1]) else -1
+        elif condition.relation in ("in", "not in") and signs[condition.column]:
+            needed |= {1, -1}
+        needed.add(direction * signs[condition.column])
+    if needed >= {1, -1}:
+        text = " and ".join(condition.text(schema) for condition in line)
+        raise ValueError(f"no weight makes the line {text!r} monotone; drop it, or unset monotone")
+    return sum(needed)
 
 
 def importances(

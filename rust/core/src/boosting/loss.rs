@@ -1,134 +1,153 @@
 //! What a rule model predicts, and the price of its errors.
 
-use crate::{Error, Result, bits};
+use std::ops::Range;
+
+use super::elementary::{exp, ln};
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Loss {
-    /// One output: a number.
+    /// The score is a number. The target should have a variance of 1.
     Squared,
-    /// One output: the log-odds of the second of two classes.
+    /// The score is the logarithm of a count.
+    Poisson,
+    /// The score is the log-odds of the second of two classes.
     Logistic,
-    /// One output for each class.
-    Multinomial,
+    /// Each of this many classes has a score.
+    Multinomial(usize),
 }
 
 impl Loss {
-    #[inline]
-    pub(super) fn predict_means(self, scores: &[f64], means: &mut [f64]) {
+    pub(super) fn n_outputs(self) -> usize {
         match self {
-            Loss::Squared => means[0] = scores[0],
-            Loss::Logistic => means[0] = 1.0 / (1.0 + libm::exp(-scores[0])),
-            Loss::Multinomial => {
-                let largest = scores.iter().copied().fold(f64::MIN, f64::max);
-                for (odds, score) in means.iter_mut().zip(scores) {
-                    *odds = libm::exp(score - largest);
-                }
-                let total: f64 = means.iter().sum();
-                means.iter_mut().for_each(|odds| *odds /= total);
-            }
+            Loss::Multinomial(n_classes) => n_classes,
+            _ => 1,
         }
     }
 
-    /// The loss if the target is all zeros. Any other target's is less by its dot product with the
-    /// scores, up to a constant.
-    #[inline]
-    pub(super) fn at_zero(self, scores: &[f64], means: &[f64]) -> f64 {
-        let largest = |values: &[f64]| values.iter().copied().fold(f64::MIN, f64::max);
-        match self {
-            Loss::Squared => scores[0] * scores[0] / 2.0,
-            Loss::Logistic => scores[0].max(0.0) - libm::log(means[0].max(1.0 - means[0])),
-            Loss::Multinomial => largest(scores) - libm::log(largest(means)),
-        }
-    }
-
-    /// The Hessian's diagonal entry at a predicted mean.
-    #[inline]
-    pub(super) fn curvature(self, mean: f64) -> f64 {
-        match self {
-            Loss::Squared => 1.0,
-            Loss::Logistic | Loss::Multinomial => mean * (1.0 - mean),
-        }
+    /// Whether the target's variance has to be estimated. That of a class follows from its chance.
+    pub(super) fn is_quantity(self) -> bool {
+        matches!(self, Loss::Squared | Loss::Poisson)
     }
 }
 
-/// What the objects should be predicted as.
-pub struct Targets {
-    pub(super) loss: Loss,
-    /// A row for each object: a standardised number, 1 for the second class, or 1 for its own.
-    values: Vec<f64>,
-    /// An object of weight 2 counts as two objects.
-    pub(super) weights: Vec<f64>,
-    total_weight: f64,
-    /// The weighted sum of the first output's squares.
-    squares: f64,
+/// What the rows should be predicted as.
+#[derive(Clone, Copy)]
+pub struct Targets<'a> {
+    pub loss: Loss,
+    /// Numbers, or the position of each row's class.
+    pub values: &'a [f64],
+    /// What each row's loss is multiplied by.
+    pub weights: &'a [f64],
+    /// The rows that each row stands for. The rest of its weight is no evidence.
+    pub counts: &'a [f64],
+    /// Added to the scores, unless it is empty.
+    pub offsets: &'a [f64],
 }
 
-impl Targets {
-    pub fn new(loss: Loss, values: Vec<f64>, weights: Vec<f64>) -> Result<Self> {
-        let n_outputs = values.len().checked_div(weights.len()).unwrap_or(0);
-        let fits_loss = n_outputs > 0 && (n_outputs > 1) == (loss == Loss::Multinomial);
-        if !fits_loss || n_outputs * weights.len() != values.len() {
-            return Err(Error::Invalid(
-                "each object needs a target and a weight".into(),
-            ));
+/// The errors of some neighbouring rows, before their weights. Each output's rows lie together.
+#[derive(Default)]
+pub(super) struct Errors {
+    /// The scores at first, and then each target less its predicted mean.
+    pub residuals: Vec<f64>,
+    /// The Hessian's diagonal.
+    pub curvatures: Vec<f64>,
+    pub losses: Vec<f64>,
+}
+
+impl Targets<'_> {
+    pub(super) fn check(&self, n_rows: usize) -> Result<()> {
+        let lengths = [self.values.len(), self.weights.len(), self.counts.len()];
+        let n_classes = self.loss.n_outputs().max(2) as f64;
+        let is_class = |value: &f64| (0.0..n_classes).contains(value);
+        let is_valid = n_rows > 0
+            && self.loss.n_outputs() > 0
+            && lengths == [n_rows; 3]
+            && [0, n_rows].contains(&self.offsets.len())
+            && (self.loss.is_quantity() || self.values.iter().all(is_class));
+        is_valid
+            .then_some(())
+            .ok_or_else(|| Error::Invalid("each row needs a target and a weight".into()))
+    }
+
+    /// Turns the scores in `errors.residuals` into errors.
+    #[inline(always)]
+    pub(super) fn compare(&self, rows: Range<usize>, errors: &mut Errors) {
+        let (values, n_rows) = (&self.values[rows.clone()], rows.len());
+        errors.curvatures.resize(errors.residuals.len(), 1.0);
+        errors.losses.resize(n_rows, 0.0);
+        for (score, offset) in errors
+            .residuals
+            .iter_mut()
+            .zip(self.offsets.get(rows).unwrap_or(&[]))
+        {
+            *score += offset;
         }
-        Ok(Self::of(loss, values, weights))
-    }
-
-    fn of(loss: Loss, values: Vec<f64>, weights: Vec<f64>) -> Self {
-        let firsts = values.iter().step_by(values.len() / weights.len());
-        Self {
-            loss,
-            squares: firsts.zip(&weights).map(|(y, weight)| weight * y * y).sum(),
-            total_weight: weights.iter().sum(),
-            values,
-            weights,
-        }
-    }
-
-    pub(super) fn reweighted(&self, weights: Vec<f64>) -> Self {
-        Self::of(self.loss, self.values.clone(), weights)
-    }
-
-    pub(super) fn select(&self, objects: &[u32]) -> Self {
-        let width = self.n_outputs();
-        let row = |&object: &u32| &self.values[object as usize * width..][..width];
-        let weights = objects.iter().map(|&object| self.weights[object as usize]);
-        Self::of(
-            self.loss,
-            objects.iter().flat_map(row).copied().collect(),
-            weights.collect(),
-        )
-    }
-
-    pub(super) fn n_outputs(&self) -> usize {
-        self.values.len() / self.weights.len()
-    }
-
-    pub(super) fn total_weight(&self) -> f64 {
-        self.total_weight
-    }
-
-    pub(super) fn weight_of(&self, extent: &[u64]) -> f64 {
-        bits::members(extent)
-            .map(|object| self.weights[object as usize])
-            .sum()
-    }
-
-    pub(super) fn iter(&self) -> impl Iterator<Item = (&[f64], f64)> {
-        (self.values.chunks_exact(self.n_outputs())).zip(self.weights.iter().copied())
-    }
-
-    /// For a squared loss. The least value keeps rounding from passing for signal.
-    pub(super) fn mean_square_error(&self, loss: f64) -> f64 {
-        ((self.squares + 2.0 * loss) / self.total_weight).max(1e-6)
-    }
-
-    /// A loss as a negative log-likelihood, up to a constant.
-    pub(super) fn misfit(&self, loss: f64) -> f64 {
+        let (scores, curvatures) = (
+            &mut errors.residuals[..n_rows],
+            &mut errors.curvatures[..n_rows],
+        );
+        let losses = &mut errors.losses[..n_rows];
         match self.loss {
-            Loss::Squared => self.total_weight / 2.0 * libm::log(self.mean_square_error(loss)),
-            Loss::Logistic | Loss::Multinomial => loss,
+            Loss::Squared => {
+                for row in 0..n_rows {
+                    scores[row] = values[row] - scores[row];
+                    losses[row] = scores[row] * scores[row] / 2.0;
+                }
+            }
+            Loss::Poisson => {
+                for row in 0..n_rows {
+                    curvatures[row] = exp(scores[row].min(200.0));
+                    losses[row] = curvatures[row] - values[row] * scores[row].min(200.0);
+                    scores[row] = values[row] - curvatures[row];
+                }
+            }
+            Loss::Logistic => {
+                for row in 0..n_rows {
+                    let (score, odds) = (scores[row], exp(-scores[row].abs()));
+                    let likelier = 1.0 / (1.0 + odds);
+                    losses[row] = score.max(0.0) - values[row] * score + ln(1.0 + odds);
+                    curvatures[row] = odds * likelier * likelier;
+                    scores[row] = values[row]
+                        - if score > 0.0 {
+                            likelier
+                        } else {
+                            odds * likelier
+                        };
+                }
+            }
+            Loss::Multinomial(_) => compare_classes(values, errors),
+        }
+    }
+}
+
+#[inline(always)]
+fn compare_classes(classes: &[f64], errors: &mut Errors) {
+    let n_rows = classes.len();
+    let (mut largest, mut totals) = (vec![f64::MIN; n_rows], vec![0.0; n_rows]);
+    for scores in errors.residuals.chunks_exact(n_rows) {
+        (largest.iter_mut().zip(scores))
+            .for_each(|(largest, &score)| *largest = score.max(*largest));
+    }
+    for row in 0..n_rows {
+        errors.losses[row] = largest[row] - errors.residuals[classes[row] as usize * n_rows + row];
+    }
+    for scores in errors.residuals.chunks_exact_mut(n_rows) {
+        for row in 0..n_rows {
+            scores[row] = exp(scores[row] - largest[row]);
+            totals[row] += scores[row];
+        }
+    }
+    (errors.losses.iter_mut().zip(&totals)).for_each(|(loss, &total)| *loss += ln(total));
+    let outputs = errors.residuals.chunks_exact_mut(n_rows);
+    for (class, (odds, curvatures)) in outputs
+        .zip(errors.curvatures.chunks_exact_mut(n_rows))
+        .enumerate()
+    {
+        for row in 0..n_rows {
+            let chance = odds[row] / totals[row];
+            curvatures[row] = chance * (1.0 - chance);
+            odds[row] = f64::from(u8::from(classes[row] == class as f64)) - chance;
         }
     }
 }

@@ -1,13 +1,21 @@
-//! Models of a target on sets of objects.
+//! Scorecards: a generalised linear model on a few lines, each a rule, a set or a trend.
+//!
+//! `stages.rs` has the search as a whole, and `search.rs` its moves. `newton.rs` weighs the lines.
 
-mod cells;
+mod charges;
+mod elementary;
 mod gain;
+mod line;
 mod loss;
 mod newton;
-mod rules;
+mod proposals;
 mod search;
-mod validation;
+mod stages;
+mod trends;
+pub mod tune;
+mod weighing;
 
-use crate::cholesky;
+pub use line::{Line, Trend};
 pub use loss::{Loss, Targets};
-pub use rules::{RuleModel, Settings, fit_rules};
+pub use stages::{Settings, find_lines};
+pub use weighing::{Weighed, weigh_lines};

@@ -1,204 +1,319 @@
-//! The moves of the search for a rule model: add, replace and shorten a rule.
+//! The moves of the search for a scorecard: add a line, and replace, shorten or drop one.
 //!
-//! A model's cost is its loss after all weights are refitted, plus a charge for each condition.
-//! A beam search on the orthogonal gain (`gain.rs`) proposes rules, and the best few are refitted in
-//! full (`newton.rs`) on the cells of objects that meet the same rules (`cells.rs`).
+//! A model's cost is its negative log-likelihood after all weights are refitted, plus its charges.
+//! The orthogonal gain proposes lines, and the best few are refitted in full.
 
-use super::cells::Cells;
-use super::gain::{OrthogonalGain, Prices};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::charges::Charges;
+use super::gain::{OrthogonalGain, Scatter};
+use super::line::Line;
 use super::loss::{Loss, Targets};
-use super::newton::{self, Fit, dot};
-use crate::conditions::Conditions;
-use crate::conditions::beam::Beam;
-use crate::conditions::histogram::Histogram;
+use super::newton::{Design, Fit, Prior};
+use super::proposals::{Proposal, Proposer, Scans};
+use super::stages::Settings;
+use super::tune::p;
+use super::weighing::{intercepts, mean_and_spread};
 use crate::{Job, Result};
 
-/// How many of the beam's best rules are refitted.
-const REFITTED: usize = 3;
+/// The log-likelihood to which the search's fits are exact.
+const TOLERANCE: f64 = 2e-3;
+/// A change must gain this much, so that rounding decides nothing.
+const MARGIN: f64 = 0.03;
 
+#[derive(Clone)]
+pub(super) struct Term {
+    pub line: Line,
+    values: Arc<[f32]>,
+    mean: f64,
+    prior: Prior,
+    /// What its charge is multiplied by, because its rows scatter more than the others.
+    excess: f64,
+}
+
+#[derive(Clone)]
 pub(super) struct Model {
-    pub rules: Vec<Vec<u32>>,
-    pub cells: Cells,
-    pub fit: Fit,
-    /// The negative log-likelihood, with the ridge.
-    pub misfit: f64,
-}
-
-/// The log-likelihood that the conditions of a rule must add.
-#[derive(Clone, Copy)]
-pub(super) struct Charges {
-    pub first: f64,
-    pub further: f64,
-}
-
-impl Charges {
-    pub fn of(self, rule: &[u32]) -> f64 {
-        self.first + self.further * (rule.len() - 1) as f64
-    }
+    pub terms: Vec<Term>,
+    fit: Fit,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
-    pub conditions: &'a Conditions,
-    pub targets: &'a Targets,
-    pub beam: Beam,
-    pub min_support: f64,
-    pub ridge: f64,
-    pub charges: Charges,
+    pub scans: &'a Scans<'a>,
+    pub targets: Targets<'a>,
+    pub settings: &'a Settings,
+    pub charges: Charges<'a>,
+    /// The sum of the counts.
+    pub n_rows: f64,
+    /// The loss that counts as one unit of log-likelihood, and that under the best model so far.
+    pub dispersion: f64,
+    pub loss: f64,
     pub job: &'a Job,
 }
 
-impl Search<'_> {
-    pub fn cost(&self, model: &Model) -> f64 {
-        model.misfit + (model.rules.iter().map(|rule| self.charges.of(rule))).sum::<f64>()
+impl<'a> Search<'a> {
+    pub fn empty(&mut self) -> Result<Model> {
+        let model = self.fitted(Vec::new(), intercepts(&self.targets))?;
+        self.adopt(model)
     }
 
-    /// By a margin, so that rounding decides nothing.
-    pub fn beats(&self, model: &Model, other: &Model) -> bool {
-        self.cost(model) < self.cost(other) - 1e-6
+    /// Takes the model's errors as the measure of noise from now on.
+    pub fn adopt(&mut self, model: Model) -> Result<Model> {
+        let mut dispersion =
+            Scatter::new(&self.design(&model.terms), &model.fit.weights, self.job)?.dispersion;
+        if self.targets.loss.is_quantity() {
+            dispersion *= self.n_rows / (self.n_rows - 1.0 - model.terms.len() as f64).max(1.0);
+        }
+        let has_changed = (dispersion / self.dispersion - 1.0).abs() > 0.01;
+        (self.dispersion, self.loss) = (dispersion, model.fit.loss);
+        if has_changed {
+            self.fitted(model.terms, model.fit.weights)
+        } else {
+            Ok(model)
+        }
     }
 
-    /// The model with a further rule, if one pays.
-    pub fn grown(&self, histogram: &Histogram<'_>, model: &Model) -> Result<Option<Model>> {
-        let larger = self.extended(histogram, model, None)?;
-        Ok(larger.filter(|larger| self.beats(larger, model)))
-    }
-
-    /// Takes the first rule out, and puts the best one in at the end, if it pays.
-    pub fn replace_first(&self, histogram: &Histogram<'_>, model: &Model) -> Result<Model> {
-        let without = self.without(model, 0)?;
-        let replaced = self.extended(histogram, &without, Some(&model.rules[0]))?;
-        Ok(replaced
-            .filter(|replaced| self.beats(replaced, &without))
-            .unwrap_or(without))
-    }
-
-    /// The model with the best further rule, which may be `removed` or a variation of it.
-    fn extended(
-        &self,
-        histogram: &Histogram<'_>,
-        model: &Model,
-        removed: Option<&Vec<u32>>,
-    ) -> Result<Option<Model>> {
-        let prices = Prices {
-            ridge: self.ridge,
-            min_support: self.min_support,
-            condition_cost: self.charges.further * self.variance(&model.fit),
+    /// The negative log-likelihood, up to a constant.
+    pub fn misfit(&self, model: &Model) -> f64 {
+        // The variance of a number is fitted too, which turns its loss into a logarithm.
+        let floor = 1e-7 * self.n_rows;
+        let loss = match self.targets.loss {
+            Loss::Squared => {
+                (self.loss + floor) * libm::log((model.fit.loss + floor) / (self.loss + floor))
+            }
+            _ => model.fit.loss,
         };
-        let gain = OrthogonalGain::new(&model.cells, &model.fit, self.targets, prices)?;
-        let seeds = Vec::from_iter(
-            removed
-                .into_iter()
-                .flat_map(|rule| shortened(rule).chain([rule.clone()])),
-        );
-        let found = self.beam.search(histogram, &gain, &seeds, self.job)?;
-        let proposed = (found.iter().map(|found| &found.conjunction))
-            .filter(|&rule| Some(rule) != removed && !model.rules.contains(rule));
-        let mut best: Option<Model> = None;
-        for rule in removed.into_iter().chain(proposed.take(REFITTED)) {
-            let Some(larger) = self.with(model, rule)? else {
-                continue;
-            };
-            if best.as_ref().is_none_or(|best| self.beats(&larger, best)) {
-                best = Some(larger);
-            }
-        }
-        Ok(best)
+        loss / self.dispersion + model.fit.penalty
     }
 
-    /// Drops conditions and rules for as long as that is no worse.
-    pub fn simplified(&self, mut model: Model) -> Result<Model> {
-        let mut n_tried = 0;
-        while n_tried < model.rules.len() {
-            let index = model.rules.len() - 1 - n_tried;
-            let without = self.without(&model, index)?;
-            let mut best = None;
-            for rule in shortened(&model.rules[index]) {
-                let Some(shorter) = self.with(&without, &rule)? else {
-                    continue;
-                };
-                if self.has_support(&rule)?
-                    && self.beats(&shorter, best.as_ref().unwrap_or(&without))
-                {
-                    best = Some(shorter);
-                }
-            }
-            let best = best.unwrap_or(without);
-            n_tried += 1;
-            if !self.beats(&model, &best) {
-                (model, n_tried) = (best, 0);
-            }
+    pub fn cost(&self, model: &Model) -> f64 {
+        let weights = model.terms.iter().zip(&model.fit.weights[1..]);
+        let signs = weights
+            .map(|(term, weight)| Some(f64::from(term.line.sign(&self.settings.signs)?) * weight));
+        if !signs
+            .into_iter()
+            .all(|sign| sign.is_some_and(|sign| sign >= 0.0))
+        {
+            return f64::INFINITY;
         }
-        Ok(model)
+        let n_used = self
+            .columns(model)
+            .into_iter()
+            .filter(|&is_used| is_used)
+            .count();
+        // With several classes, a line has a weight for each.
+        let freedom = p(34, 0.7)
+            * (self.targets.loss.n_outputs().max(2) - 2) as f64
+            * self.settings.charge_scale;
+        let charge = |term: &Term| term.excess * self.charges.of_line(&term.line) + freedom;
+        let charges: f64 = model.terms.iter().map(charge).sum();
+        self.misfit(model) + charges + self.charges.of_columns(n_used)
     }
 
-    /// Whether enough objects meet the rule, and enough fail it.
-    pub fn has_support(&self, rule: &[u32]) -> Result<bool> {
-        if self.min_support == 0.0 {
-            return Ok(true);
+    fn columns(&self, model: &Model) -> Vec<bool> {
+        let mut is_used = vec![false; self.scans.table.columns.len()];
+        for part in model.terms.iter().flat_map(|term| term.line.parts()) {
+            is_used[part.column()] = true;
         }
-        let inside = self
-            .targets
-            .weight_of(&self.conditions.common_extent(rule)?);
-        Ok(inside.min(self.targets.total_weight() - inside) >= self.min_support)
+        is_used
     }
 
-    /// None for a rule that the others already express, which would only spread the ridge.
-    fn with(&self, model: &Model, rule: &[u32]) -> Result<Option<Model>> {
-        let cells = model.cells.split(&self.conditions.common_extent(rule)?)?;
-        if !cells.last_is_independent()? {
+    /// The cheapest of some models, if it beats `model`.
+    fn improvement(&self, model: &Model, others: impl IntoIterator<Item = Model>) -> Option<Model> {
+        let (mut best, mut least) = (None, self.cost(model));
+        for other in others {
+            let cost = self.cost(&other);
+            if cost < least - MARGIN {
+                (best, least) = (Some(other), cost);
+            }
+        }
+        best
+    }
+
+    /// The model with at least one and at most `n_lines` further lines, if they pay.
+    pub fn grown(&self, model: &Model, n_lines: usize) -> Result<Option<Model>> {
+        let proposer = self.proposer(model)?;
+        let mut found = proposer.extensions(&Line::default())?;
+        let mut level = 0..found.len();
+        for _ in 1..self.settings.max_conditions {
+            let parents = best_lines(&found[level.clone()], p(35, 5.0) as usize);
+            let children = parents.par_iter().map(|parent| proposer.extensions(parent));
+            found.extend(children.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+            level = level.end..found.len();
+        }
+        let n_refitted = p(36, 3.0) as usize;
+        let lines = best_lines(&found, n_refitted + 2 * (n_lines - 1));
+        let lines: Vec<Line> = lines
+            .par_iter()
+            .map(|line| proposer.refined(line))
+            .collect();
+        let (first, further) = lines.split_at(n_refitted.min(lines.len()));
+        let Some(mut larger) = self.improvement(model, self.with_each(model, first)?) else {
             return Ok(None);
+        };
+        for line in further.chunks(1) {
+            if larger.terms.len() < model.terms.len() + n_lines {
+                larger = self
+                    .improvement(&larger, self.with_each(&larger, line)?)
+                    .unwrap_or(larger);
+            }
         }
-        let rules = [&model.rules[..], &[rule.to_vec()]].concat();
-        self.fitted_on(cells, rules, model.fit.weights.clone())
-            .map(Some)
+        Ok(Some(larger))
     }
 
-    fn without(&self, model: &Model, index: usize) -> Result<Model> {
-        let (mut rules, mut weights) = (model.rules.clone(), model.fit.weights.clone());
-        let n_outputs = self.targets.n_outputs();
-        rules.remove(index);
-        weights.drain((index + 1) * n_outputs..(index + 2) * n_outputs);
-        self.fitted_on(model.cells.without(index + 1)?, rules, weights)
+    /// The model without a line, or with a variation of it or another in its place, if that pays.
+    pub fn replaced(&self, model: &Model, index: usize) -> Result<Option<Model>> {
+        let (old, without) = (&model.terms[index].line, self.without(model, index)?);
+        let proposer = self.proposer(&without)?;
+        let shorter = Vec::from_iter(
+            (0..old.len())
+                .filter(|_| old.len() > 1)
+                .map(|place| old.without(place)),
+        );
+        let mut bases = [&[Line::default()], &shorter[..]].concat();
+        bases.extend((old.len() < self.settings.max_conditions).then(|| old.clone()));
+        let found = bases.par_iter().map(|base| proposer.extensions(base));
+        let found = found.collect::<Result<Vec<_>>>()?.concat();
+        let mut lines = best_lines(&found, p(37, 2.0) as usize);
+        lines.extend(
+            [old.clone()]
+                .into_iter()
+                .filter(|old| !lines.contains(old))
+                .collect::<Vec<_>>(),
+        );
+        let mut lines: Vec<Line> = lines
+            .par_iter()
+            .map(|line| proposer.refined(line))
+            .collect();
+        lines.extend(shorter);
+        lines.retain(|line| line != old);
+        let mut others = self.with_each(&without, &lines)?;
+        others.insert(0, without);
+        Ok(self.improvement(model, others))
     }
 
-    pub fn fitted(&self, rules: Vec<Vec<u32>>, start: Vec<f64>) -> Result<Model> {
-        self.fitted_on(
-            Cells::of_rules(self.conditions, &rules, self.job)?,
-            rules,
-            start,
+    /// The model without a line, or without one of its parts, if that pays.
+    pub fn shortened(&self, model: &Model, index: usize) -> Result<Option<Model>> {
+        let (old, without) = (&model.terms[index].line, self.without(model, index)?);
+        let shorter = Vec::from_iter(
+            (0..old.len())
+                .filter(|_| old.len() > 1)
+                .map(|place| old.without(place)),
+        );
+        let mut others = self.with_each(&without, &shorter)?;
+        others.insert(0, without);
+        Ok(self.improvement(model, others))
+    }
+
+    fn proposer(&self, model: &Model) -> Result<Proposer<'a>> {
+        self.job.advance(1);
+        let design = self.design(&model.terms);
+        let gain = OrthogonalGain::new(
+            &design,
+            &model.fit.weights,
+            self.settings.min_support,
+            self.job,
+        )?;
+        Proposer::new(
+            self.scans,
+            gain,
+            self.settings,
+            self.charges,
+            self.columns(model),
         )
     }
 
-    pub fn fitted_on(&self, cells: Cells, rules: Vec<Vec<u32>>, start: Vec<f64>) -> Result<Model> {
-        let fit = newton::fit(&cells, self.targets, self.ridge, start, self.job)?;
-        Ok(Model {
-            misfit: self.targets.misfit(fit.loss),
-            rules,
-            cells,
-            fit,
-        })
+    /// The model with each of some lines in turn, but for those that it may not have.
+    fn with_each(&self, model: &Model, lines: &[Line]) -> Result<Vec<Model>> {
+        let is_new = |&(place, line): &(usize, &Line)| {
+            !lines[..place].contains(line) && model.terms.iter().all(|term| term.line != *line)
+        };
+        let larger = lines
+            .par_iter()
+            .enumerate()
+            .filter(is_new)
+            .map(|(_, line)| self.with(model, line));
+        Ok(larger
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .collect())
     }
 
-    /// The loss that counts as one unit of log-likelihood.
-    fn variance(&self, fit: &Fit) -> f64 {
-        match self.targets.loss {
-            Loss::Squared => self.targets.mean_square_error(fit.loss),
-            Loss::Logistic | Loss::Multinomial => 1.0,
+    fn with(&self, model: &Model, line: &Line) -> Result<Option<Model>> {
+        let values: Arc<[f32]> = line.values(self.scans.table).into();
+        let (support, mean, spread) = mean_and_spread(&values, self.targets.counts, self.n_rows);
+        if support.min(self.n_rows - support) < self.settings.min_support.max(1e-6) - 1e-7 {
+            return Ok(None);
+        }
+        let prior = Prior::new(
+            self.targets.loss,
+            if line.trend.is_some() { spread } else { 0.5 },
+        );
+        let term = Term {
+            line: line.clone(),
+            values,
+            mean,
+            prior,
+            excess: 1.0,
+        };
+        let outputs = model.fit.weights.chunks_exact(model.terms.len() + 1);
+        let start = outputs
+            .flat_map(|weights| weights.iter().copied().chain([0.0]))
+            .collect();
+        let mut larger = self.fitted([&model.terms[..], &[term]].concat(), start)?;
+        if self.targets.loss.is_quantity() || self.targets.weights != self.targets.counts {
+            let scatter = Scatter::new(&self.design(&larger.terms), &larger.fit.weights, self.job)?;
+            larger.terms[model.terms.len()].excess = scatter.last_excess;
+        }
+        Ok(Some(larger))
+    }
+
+    fn without(&self, model: &Model, index: usize) -> Result<Model> {
+        let mut terms = model.terms.clone();
+        let mean = terms.remove(index).mean;
+        let start = model
+            .fit
+            .weights
+            .chunks_exact(model.terms.len() + 1)
+            .flat_map(|weights| {
+                let mut weights = weights.to_vec();
+                weights[0] += mean * weights.remove(index + 1);
+                weights
+            });
+        self.fitted(terms, start.collect())
+    }
+
+    fn design<'b>(&'b self, terms: &'b [Term]) -> Design<'b> {
+        Design {
+            targets: self.targets,
+            lines: terms.iter().map(|term| &*term.values).collect(),
+            priors: terms.iter().map(|term| term.prior).collect(),
+            dispersion: self.dispersion,
         }
     }
 
-    /// The ridge of a normal prior that is as wide as the rules' own weights.
-    pub fn fitting_ridge(&self, model: &Model) -> f64 {
-        let n_outputs = self.targets.n_outputs();
-        let weights = &model.fit.weights[n_outputs..];
-        let n_free = model.rules.len() * (n_outputs - 1).max(1);
-        self.variance(&model.fit) * n_free as f64 / dot(weights, weights)
+    fn fitted(&self, terms: Vec<Term>, start: Vec<f64>) -> Result<Model> {
+        let fit = self.design(&terms).fit(start, TOLERANCE, self.job)?;
+        Ok(Model { terms, fit })
     }
 }
 
-/// The rule without each of its conditions in turn, unless that leaves none.
-fn shortened(rule: &[u32]) -> impl Iterator<Item = Vec<u32>> {
-    let places = 0..if rule.len() > 1 { rule.len() } else { 0 };
-    places.map(|place| [&rule[..place], &rule[place + 1..]].concat())
+/// The best few different lines. Of two that differ only in their sides, both count.
+fn best_lines(found: &[Proposal], n_lines: usize) -> Vec<Line> {
+    let mut ranked = Vec::from_iter(found);
+    // Rounded, so that equal gains keep their order.
+    ranked.sort_by(|a, b| (b.net as f32).total_cmp(&(a.net as f32)));
+    let mut lines: Vec<Line> = Vec::new();
+    for proposal in ranked {
+        if lines.len() == n_lines {
+            break;
+        }
+        if !lines.contains(&proposal.line) {
+            lines.push(proposal.line.clone());
+        }
+    }
+    lines
 }

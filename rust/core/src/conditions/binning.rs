@@ -217,6 +217,8 @@ impl Coder {
             typical_value: f64::from(raw.typical),
             thresholds,
             means: Vec::new(),
+            is_single: Vec::new(),
+            precision,
             sizes: Vec::new(),
         };
         if raw.kind != Kind::Category {
@@ -288,10 +290,11 @@ fn describe_bins(column: &mut BinnedColumn, counts: &[(f64, f64)], bounds: &[f64
             column.typical = bin as u16;
             column.typical_value = match inside {
                 [_, _, ..] if bin > 0 => column.thresholds[bin - 1].value,
-                _ => inside[0].0,
+                _ => column.precision.shortest(inside[0].0),
             };
         }
         column.means.push(mean);
+        column.is_single.push(inside.len() == 1);
         (rest, below) = (later, below + size);
     }
 }

@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 
 use super::Conditions;
+use super::candidates::Bands;
 use super::objective::{Lanes, Objective, add, subtract};
 use crate::{Job, Result, SetList, bits, memory};
 
@@ -63,10 +64,6 @@ impl<'a> Histogram<'a> {
         })
     }
 
-    pub fn bins_of(&self, object: usize) -> &[u32] {
-        self.rows.get(object)
-    }
-
     /// Visits each condition that some but not all of a set of objects meet, with their sum.
     #[inline(always)]
     pub fn for_each_refinement(&self, sums: &Sums, mut visit: impl FnMut(usize, &[Lanes])) {
@@ -98,6 +95,23 @@ impl<'a> Histogram<'a> {
                 *lanes = std::array::from_fn(|lane| total[lane] - lanes[lane]);
             }
         }
+    }
+
+    /// The sums of each band of a column, and last of its missing cells, which the bands hold too.
+    pub fn bands(&self, sums: &Sums, bands: &Bands) -> Vec<f64> {
+        let mut out = vec![Lanes::default(); (bands.bins.len() + 1) * sums.width];
+        let mut implicit = sums.total().to_vec();
+        for (bin, out) in (bands.bins.start..).zip(out.chunks_exact_mut(sums.width)) {
+            add(out, sums.bin(bin));
+            if self.run_starts[bin] < bin {
+                subtract(out, sums.bin(bin - 1));
+            }
+            if bin < bands.bins.end {
+                subtract(&mut implicit, out);
+            }
+        }
+        add(&mut out[bands.implicit * sums.width..], &implicit);
+        out.into_flattened()
     }
 
     /// The sums of `extent`, given those of a superset. It reads the objects kept or the objects

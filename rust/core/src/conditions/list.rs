@@ -137,22 +137,6 @@ impl Conditions {
         Ok(extent)
     }
 
-    /// The same conditions on some of the objects, which must ascend.
-    pub(crate) fn select(&self, objects: &[u32], job: &Job) -> Result<Self> {
-        let mut places: Vec<u32> = memory::zeroed(self.n_objects, WHAT)?;
-        for (place, &object) in objects.iter().enumerate() {
-            places[object as usize] = place as u32 + 1;
-        }
-        let (mut bins, mut kept) = (SetList::default(), Vec::new());
-        for bin in self.bins.iter() {
-            job.check()?;
-            kept.clear();
-            kept.extend((bin.iter()).filter_map(|&object| places[object as usize].checked_sub(1)));
-            bins.push(&kept)?;
-        }
-        Self::new(objects.len(), bins, self.list.clone())
-    }
-
     /// The context with one attribute for each condition. Sparse conditions stay sparse.
     pub fn to_context(&self, job: &Job) -> Result<Context> {
         let size = |condition: &Condition| {

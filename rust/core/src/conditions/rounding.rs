@@ -22,6 +22,14 @@ pub(super) enum Precision {
 }
 
 impl Precision {
+    /// A cell as it is written.
+    pub fn shortest(self, cell: f64) -> f64 {
+        match self {
+            Precision::Single => (cell as f32).to_string().parse().unwrap_or(cell),
+            Precision::Whole | Precision::Double => cell,
+        }
+    }
+
     /// What a cell is compared with. As a single float, 0.7 is below the double.
     pub fn of(self, threshold: f64) -> f64 {
         match self {
@@ -65,10 +73,7 @@ pub(super) fn round_number(low: f64, high: f64, precision: Precision) -> Thresho
             return Threshold { value, roundness };
         }
     }
-    let value = match precision {
-        Precision::Single => (high as f32).to_string().parse().unwrap_or(high),
-        Precision::Whole | Precision::Double => high,
-    };
+    let value = precision.shortest(high);
     let roundness = if high.is_finite() { i16::MIN } else { i16::MAX };
     Threshold { value, roundness }
 }

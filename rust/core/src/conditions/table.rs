@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::rounding::Threshold;
+use super::rounding::{Precision, Threshold};
 use crate::Job;
 
 /// With [`Cuts::has_tails`], a cut leaves each of these shares of the rows in either tail.
@@ -40,6 +40,9 @@ pub struct BinnedColumn {
     /// Where each bin after the first starts. Categories have none, and no means.
     pub thresholds: Vec<Threshold>,
     pub means: Vec<f64>,
+    /// Whether each bin holds only one value, as far as the sample shows.
+    pub(super) is_single: Vec<bool>,
+    pub(super) precision: Precision,
     /// The weight of the rows in each bin, and last of those whose cell is missing.
     pub sizes: Vec<f64>,
     /// The bin of the median, or the category that stands for a missing cell.
@@ -76,13 +79,14 @@ pub struct Cuts {
 
 impl BinnedTable {
     /// The same bins with some of the rows, which must ascend, and their new weights.
-    pub fn select(&self, rows: &[u32], weights: &[f64], _: &Job) -> Self {
+    pub(crate) fn select(&self, rows: &[u32], weights: &[f64], _: &Job) -> Self {
         let total = weights.iter().sum();
         let columns = self.columns.par_iter().map(|column| {
             let mut selected = BinnedColumn {
                 codes: column.codes.select(rows),
                 thresholds: column.thresholds.clone(),
                 means: column.means.clone(),
+                is_single: column.is_single.clone(),
                 sizes: Vec::new(),
                 ..*column
             };
@@ -142,6 +146,11 @@ impl BinnedColumn {
         self.sizes = sizes;
     }
 
+    /// The value of a bin that holds only one.
+    pub(crate) fn only_value(&self, bin: usize) -> Option<f64> {
+        self.is_single[bin].then(|| self.precision.shortest(self.means[bin]))
+    }
+
     /// Whether all rows are in one bin, or all are missing.
     pub fn is_constant(&self) -> bool {
         self.sizes.iter().filter(|&&size| size > 0.0).count() < 2
@@ -162,7 +171,7 @@ impl BinnedColumn {
     }
 
     /// For each share of the rows and its leeway, the roundest cut that leaves that many below it.
-    fn cuts_near(&self, shares: impl Iterator<Item = (f64, f64)>) -> Vec<u16> {
+    pub(crate) fn cuts_near(&self, shares: impl Iterator<Item = (f64, f64)>) -> Vec<u16> {
         let sizes = &self.sizes[..self.n_bins];
         let total: f64 = sizes.iter().sum();
         // One value, such as 0 in a column of amounts, may use up half of the parts but no more.
