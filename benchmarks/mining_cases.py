@@ -37,6 +37,20 @@ def baskets(n_rows: int, n_columns: int, row_size: int, skew: float) -> Any:
     return table
 
 
+def clicks(n_sessions: int, n_pages: int) -> Any:
+    """Sessions that mostly stay near their first page. Most are short, and a few very long."""
+    random = np.random.default_rng(0)
+    sizes = np.minimum(1 + 2.5 * random.pareto(1.7, n_sessions), 300).astype(int)
+    session = np.repeat(np.arange(n_sessions), sizes)
+    shares = np.arange(3, n_pages + 3) ** -0.9
+    shares = random.permutation(shares / shares.sum())
+    near = random.choice(n_pages, n_sessions, p=shares)[session]
+    near += random.geometric(0.2, len(session)) - 1
+    anywhere = random.choice(n_pages, len(session), p=shares)
+    pages = np.where(random.random(len(session)) < 0.5, near % n_pages, anywhere)
+    return sparse.csr_array((np.ones(len(pages), bool), (session, pages)), (n_sessions, n_pages))
+
+
 def generated_orders(n_lines: int, n_items: int = 50_000) -> Any:
     """A long frame of orders, of ten lines on average, with a few items in very many of them.
 

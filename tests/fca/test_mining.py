@@ -216,3 +216,15 @@ def test_works_after_fork():
             print(pool.map(count, range(2)))
     """
     assert run_python(code) == "[65536, 65536]\n"
+
+
+@pytest.mark.parametrize("has_full_row", [False, True])
+@pytest.mark.parametrize("shape", [(1, 9), (6, 200), (12, 70), (70, 12)])
+def test_a_count_is_the_same_on_whichever_side_it_is_made(shape, has_full_row):
+    table = random_table(0, *shape, density=0.4)
+    table[0] |= has_full_row
+    for context in (fcars.Context(table), fcars.Context(np.hstack([table, table[:, :1] & False]))):
+        for min_support in (0, 1, 2):
+            n_concepts = len(context.concepts(min_support))
+            assert context.count_concepts(min_support) == n_concepts
+        assert context.count_itemsets(1, kind="closed") == len(context.concepts(1))

@@ -73,7 +73,8 @@ class BasketContext(BaseContext):
     ) -> int:
         """The number of itemsets, storing none. The parameters are those of `itemsets`."""
         with self._running(n_jobs, progress, "itemsets") as run:
-            return count_results(itemset_miner(self, min_support, kind, max_size, run), run)
+            miner = itemset_miner(self, min_support, kind, max_size, run, only_counts=True)
+            return count_results(miner, run)
 
     def iter_itemsets(
         self,
@@ -89,7 +90,8 @@ class BasketContext(BaseContext):
 
         Every batch but the last has `batch_size` itemsets.
         """
-        miner = itemset_miner(self, min_support, kind, max_size, Run())
+        with self._running(n_jobs, False) as run:
+            miner = itemset_miner(self, min_support, kind, max_size, run)
         batches = batches_of(miner, batch_size, n_jobs, progress, "itemsets")
         return (Itemsets(self._named.outline, kind, arrays) for arrays in batches)
 

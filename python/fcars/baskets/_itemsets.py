@@ -155,10 +155,15 @@ def itemset_bounds(
 
 
 def itemset_miner(
-    context: BaseContext, min_support: float, kind: Kind, max_size: int | None, run: Run
+    context: BaseContext,
+    min_support: float,
+    kind: Kind,
+    max_size: int | None,
+    run: Run,
+    only_counts: bool = False,
 ) -> Miner:
     bounds = itemset_bounds(context, min_support, kind, max_size)
-    return Miner(table_of(context).cells, *bounds, kind, run)
+    return Miner(table_of(context).cells, *bounds, kind, run, only_counts)
 
 
 def batches_of(

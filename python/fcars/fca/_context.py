@@ -175,11 +175,13 @@ class Context(BasketContext):
         table = self._table.select(objects, attributes)
         return Context(table, self._objects.at(objects), self._attributes.at(attributes))
 
-    def _miner(self, min_support: float, max_intent_size: int | None, run: Run) -> core.Miner:
+    def _miner(
+        self, min_support: float, max_intent_size: int | None, run: Run, only_counts: bool = False
+    ) -> core.Miner:
         if max_intent_size is not None:
             max_intent_size = whole_number(max_intent_size, "max_intent_size")
         threshold = support_threshold(min_support, self.shape[0])
-        return core.Miner(self._table, threshold, max_intent_size, None, run)
+        return core.Miner(self._table, threshold, max_intent_size, None, run, only_counts)
 
     def concepts(
         self,
@@ -228,7 +230,9 @@ class Context(BasketContext):
     ) -> int:
         """The number of concepts, storing none. The parameters are those of `concepts`."""
         with self._running(n_jobs, progress) as run:
-            return count_results(self._miner(min_support, max_intent_size, run), run)
+            return count_results(
+                self._miner(min_support, max_intent_size, run, only_counts=True), run
+            )
 
     def iter_concepts(
         self,
@@ -244,7 +248,8 @@ class Context(BasketContext):
         Every batch but the last has `batch_size` concepts. The other parameters are those of
         `concepts`.
         """
-        miner = self._miner(min_support, max_intent_size, Run())
+        with self._running(n_jobs, False) as run:
+            miner = self._miner(min_support, max_intent_size, run)
         batches = batches_of(miner, batch_size, n_jobs, progress, "concepts")
         return (Concepts(self, arrays) for arrays in batches)
 

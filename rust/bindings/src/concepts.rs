@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use bytemuck::cast_slice_mut;
 use fcars_core::concepts::{self, Bounds, Plan, Position, Sink};
 use fcars_core::{Error, itemsets};
+use numpy::{Element, PyArrayMethods};
 use pyo3::prelude::*;
 
-use crate::arrays::{ConceptsOut, concepts_out};
+use crate::arrays::{Array, ConceptsOut, concepts_out};
 use crate::contexts::CoreContext;
 use crate::parts::Mined;
 use crate::runtime::{JobOptions, OrRaise};
@@ -15,13 +17,22 @@ use crate::runtime::{JobOptions, OrRaise};
 /// See [`itemsets::Count`].
 type Subsets = BTreeMap<(usize, usize), u64>;
 
+/// Unlike the constructors of `PyArray`, this raises MemoryError where they would panic.
+fn zeros<T: Element>(py: Python<'_>, len: usize) -> PyResult<Array<'_, T>> {
+    let array = py
+        .import("numpy")?
+        .call_method1("zeros", (len, T::get_dtype(py)))?;
+    Ok(array.cast_into()?)
+}
+
 #[pyclass(frozen, module = "fcars._core.concepts")]
 pub struct Miner(pub Arc<concepts::Miner>);
 
 #[pymethods]
 impl Miner {
-    /// With no `kind` of itemset, it finds concepts.
+    /// With no `kind` of itemset, it finds concepts. One that `only_counts` may find other results.
     #[new]
+    #[pyo3(signature = (table, min_support, max_intent_size, kind, run, only_counts=false))]
     fn new(
         py: Python<'_>,
         table: &CoreContext,
@@ -29,12 +40,16 @@ impl Miner {
         max_intent_size: Option<usize>,
         kind: Option<&str>,
         run: JobOptions,
+        only_counts: bool,
     ) -> PyResult<Self> {
         let bounds = Bounds {
             min_support,
             max_intent_size,
         };
         let miner = run.execute(py, |job| match kind {
+            None | Some("closed") if only_counts => {
+                concepts::Miner::for_counting(&table.0, bounds, job)
+            }
             Some(kind) => itemsets::miner(&table.0, kind.parse()?, bounds, job),
             None => concepts::Miner::new(&table.0, bounds, job),
         })?;
@@ -47,10 +62,31 @@ impl Miner {
     }
 
     fn collect<'py>(&self, py: Python<'py>, run: JobOptions) -> PyResult<ConceptsOut<'py>> {
-        Ok(concepts_out(
-            py,
-            run.execute(py, |job| self.0.collect(job))?,
-        ))
+        if !self.0.has_hypercubes {
+            return Ok(concepts_out(
+                py,
+                run.execute(py, |job| self.0.collect(job))?,
+            ));
+        }
+        let cubes = run.execute(py, |job| self.0.collect_hypercubes(job))?;
+        // numpy asks for huge pages. With small ones, page faults take as long as the rest.
+        let offsets = zeros::<isize>(py, cubes.n_sets + 1)?;
+        let (items, supports) = (
+            zeros::<i32>(py, cubes.n_items)?,
+            zeros::<i64>(py, cubes.n_sets)?,
+        );
+        let mut borrows = (offsets.readwrite(), items.readwrite(), supports.readwrite());
+        let out = (
+            cast_slice_mut(borrows.0.as_slice_mut()?),
+            cast_slice_mut(borrows.1.as_slice_mut()?),
+            cast_slice_mut(borrows.2.as_slice_mut()?),
+        );
+        run.execute(py, |job| {
+            job.advance(cubes.n_sets as u64);
+            cubes.expand_into(out.0, out.1, out.2, job)
+        })?;
+        drop(borrows);
+        Ok(((offsets, items), supports))
     }
 
     /// The job's threads call `sink` with each shard's number, start, size and results.

@@ -23,6 +23,7 @@
 //! | rows that became equal are merged again (LCM) | `conditional::merge` |
 //! | one pass meets a candidate with all columns (LCM's occurrence deliver) | `conditional::sparse`, `conditional::rows` |
 //! | a candidate that must fail the canonicity test is not passed down (FCbO) | `prune_candidates`, `prune_and_sort_word` |
+//! | an excluded attribute is dropped once it can hold no extent below | `conditional::bitset` |
 //! | one machine word for each column, once 64 rows are left | `conditional::word` |
 //! | subtrees run on all threads | `task`, `schedule` |
 
@@ -58,19 +59,14 @@ impl<S: Simd, V: Visitor> Search<'_, S, V> {
             {
                 continue;
             }
-            if !self
-                .worker
-                .visitor
-                .admits(&self.worker.path, database.id(candidate))
-            {
-                continue;
-            }
             space.ask_for_candidates(intent.len + 1 < max_len);
             database.close(simd, candidate, support, space, child)?;
             let len = intent.len + V::growth(self.miner, space.added());
             if len > max_len {
                 continue;
             }
+            let worker = &mut *self.worker;
+            (worker.visitor).prune(&worker.path, database, candidate, child);
             let closure = self.report(database, candidate, child, intent, len, support)?;
             if len < max_len && child.n_candidates() > 0 {
                 // This calls `close_by_one` on the child.

@@ -62,7 +62,8 @@ impl Chunk {
             let n_sets = cube.n_sets();
             let range = *place..n_sets.min(place.saturating_add(n_left));
             if let Some(out) = &mut out {
-                expander.expand(cube, range.clone(), self.records.supports[*record], out)?;
+                let support = self.records.supports[*record] as usize;
+                expander.expand(cube, range.clone(), |set| out.push(set, support))?;
             }
             n_left -= range.end - range.start;
             (*record, *place) = if range.end == n_sets {

@@ -7,7 +7,6 @@
 
 use std::ops::Range;
 
-use super::Concepts;
 use super::visitor::{LANES, insert};
 use crate::Result;
 use crate::bits::vectorized;
@@ -60,16 +59,39 @@ impl<'a> Hypercube<'a> {
         n_subsets(self.n_optional, self.most_chosen)
     }
 
+    /// The total size of the first `n_sets` sets.
+    pub fn n_items_before(self, mut n_sets: u64) -> u64 {
+        // They are the sets of some smaller cubes, each with the attributes chosen so far.
+        let (mut n_items, mut size) = (0, self.entries.len() - self.n_optional);
+        let mut most = self.most_chosen;
+        while n_sets > 0 {
+            (n_items, n_sets) = (n_items + size as u64, n_sets - 1);
+            (size, most) = (size + 1, most.saturating_sub(1));
+            let mut place = 0;
+            while let Some(rest) = n_sets.checked_sub(n_subsets(place, most)) {
+                n_items += total_size(size, place, most);
+                (n_sets, place) = (rest, place + 1);
+            }
+        }
+        n_items
+    }
+
     /// The total size of the sets, or `u64::MAX` if that is more.
     pub fn n_items(self) -> u64 {
-        let n_required = (self.entries.len() - self.n_optional) as u64;
-        let with_each = match self.most_chosen {
-            0 => 0,
-            most => n_subsets(self.n_optional - 1, most - 1),
-        };
-        (n_required.saturating_mul(self.n_sets()))
-            .saturating_add(with_each.saturating_mul(self.n_optional as u64))
+        let n_required = self.entries.len() - self.n_optional;
+        total_size(n_required, self.n_optional, self.most_chosen)
     }
+}
+
+/// Of the sets that have `n_required` members and up to `most` of `n_optional` others.
+#[inline]
+fn total_size(n_required: usize, n_optional: usize, most: usize) -> u64 {
+    let with_each = match most.min(n_optional) {
+        0 => 0,
+        most => n_subsets(n_optional - 1, most - 1),
+    };
+    (n_subsets(n_optional, most).saturating_mul(n_required as u64))
+        .saturating_add(with_each.saturating_mul(n_optional as u64))
 }
 
 /// Buffers for spelling out hypercubes.
@@ -83,14 +105,19 @@ pub(super) struct Expander {
 }
 
 impl Expander {
-    /// Adds a range of the sets of `cube` to `out`.
+    /// Gives `out` a range of the sets of `cube`.
     pub fn expand(
         &mut self,
         cube: Hypercube<'_>,
         range: Range<u64>,
-        support: u64,
-        out: &mut Concepts,
+        mut out: impl FnMut(&[u32]) -> Result<()>,
     ) -> Result<()> {
+        if cube.n_optional == 0 {
+            self.sets.clear();
+            self.sets
+                .extend(cube.entries.iter().map(|entry| entry >> 1));
+            return out(&self.sets);
+        }
         let Self {
             optional,
             chosen,
@@ -135,7 +162,7 @@ impl Expander {
                             set(level + 1).start,
                         );
                     }
-                    out.push(&sets[set(chosen.len())], support as usize)?;
+                    out(&sets[set(chosen.len())])?;
                     let limit = |chosen: &[usize]| chosen.last().copied().unwrap_or(n_optional);
                     let mut next = 0;
                     while chosen.len() == cube.most_chosen || next == limit(chosen) {

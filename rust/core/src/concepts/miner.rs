@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::chunk::Form;
 use super::hypercube::Hypercube;
-use super::prepare::prepare;
+use super::prepare::{is_quicker_transposed, prepare};
 use super::schedule::{Entry, Frontier, SLICE};
 use super::task::{NewWorker, Node, Task, workers};
 use super::visitor::{Collector, Counter};
-use super::{Chunk, Concepts};
+use super::{Chunk, Concepts, Hypercubes};
 use crate::{Context, Error, Job, Result, SetList, memory};
 
 /// The intent entries from which a result is likely to outgrow a few megabytes.
@@ -34,8 +34,8 @@ pub struct Miner {
     pub(crate) collector: NewWorker,
     /// Whether the root is a result, if it is within the bounds.
     pub(crate) reports_root: bool,
-    /// Whether the workers store [`Hypercube`]s.
-    pub(crate) has_hypercubes: bool,
+    /// Whether the workers store hypercubes.
+    pub has_hypercubes: bool,
     /// What the results are called in Python.
     pub(crate) noun: &'static str,
     pub(super) weight_gcd: usize,
@@ -49,6 +49,23 @@ pub struct Miner {
 impl Miner {
     pub fn new(context: &Context, bounds: Bounds, job: &Job) -> Result<Self> {
         Self::prepare(context, bounds, true, job)
+    }
+
+    /// A miner that has as many results as [`Miner::new`], but not always the same ones.
+    ///
+    /// A table and its transpose have the same concepts, and the search is quicker where the rows
+    /// are short. Bounds tell the two sides apart, but for that of one object.
+    pub fn for_counting(context: &Context, bounds: Bounds, job: &Job) -> Result<Self> {
+        if bounds.min_support > 1
+            || bounds.max_intent_size.is_some()
+            || !is_quicker_transposed(context, job)?
+        {
+            return Self::new(context, bounds, job);
+        }
+        let mut miner = Self::new(&context.transposed()?, Bounds::default(), job)?;
+        // The top of the transpose is the concept of all attributes.
+        miner.reports_root = miner.root.intent_len >= bounds.min_support;
+        Ok(miner)
     }
 
     /// Unless it `merges_columns`, each group is one attribute.
@@ -178,7 +195,9 @@ impl Miner {
     /// The results, each after all that are its subsets.
     pub fn collect(&self, job: &Job) -> Result<Concepts> {
         if self.has_hypercubes {
-            return self.collect_hypercubes(job);
+            let cubes = self.collect_hypercubes(job)?;
+            let n_sets = cubes.n_sets.max(1) as u64;
+            return (cubes.expand(job)).map_err(|error| self.advice(error, n_sets - 1));
         }
         let mut concepts = Concepts::default();
         let mut is_spread = false;
@@ -196,9 +215,10 @@ impl Miner {
         Ok(concepts)
     }
 
-    /// Hypercubes tell the size of the result, so one that is too large is never spelled out.
-    fn collect_hypercubes(&self, job: &Job) -> Result<Concepts> {
-        let (mut chunks, mut n_sets, mut n_items, mut n_allowed) = (Vec::new(), 0u64, 0u64, 0);
+    /// For a search that `has_hypercubes`. They tell the size of the result, so one that is too
+    /// large is never spelled out.
+    pub fn collect_hypercubes(&self, job: &Job) -> Result<Hypercubes> {
+        let (mut cubes, mut n_sets, mut n_items, mut n_allowed) = (Vec::new(), 0u64, 0u64, 0);
         self.frontier(&self.collector)?.run(self, job, |chunk| {
             n_sets = n_sets.saturating_add(chunk.n_results);
             for entries in chunk.records.intents.iter() {
@@ -211,18 +231,15 @@ impl Miner {
                     .map_err(|error| self.advice(error, n_sets - 1))?;
                 n_allowed = n_bytes + n_bytes / 8;
             }
-            chunks.push(chunk);
+            cubes.push(chunk.records);
             Ok(Continue(()))
         })?;
-        let mut sets = Concepts::default();
-        sets.reserve(n_sets as usize, n_items as usize)
-            .map_err(|error| self.advice(error, n_sets - 1))?;
-        for mut chunk in chunks {
-            while chunk.take(self.form(), 1 << 16, Some(&mut sets))? > 0 {
-                job.check()?;
-            }
-        }
-        Ok(sets)
+        Ok(Hypercubes {
+            lists: cubes,
+            max_size: self.max_intent_size,
+            n_sets: n_sets as usize,
+            n_items: n_items as usize,
+        })
     }
 
     fn advice(&self, error: Error, n_results: u64) -> Error {

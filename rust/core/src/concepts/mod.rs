@@ -17,6 +17,7 @@
 mod cbo;
 mod chunk;
 pub(crate) mod conditional;
+mod expansion;
 pub(crate) mod hypercube;
 mod largest;
 mod list;
@@ -34,6 +35,7 @@ pub(crate) mod visitor;
 
 pub(crate) use chunk::Chunk;
 pub use chunk::Mined;
+pub use expansion::Hypercubes;
 pub use largest::largest_concepts;
 pub use list::Concepts;
 pub(crate) use miner::with_commas;

@@ -3,9 +3,11 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
+
 use super::conditional::{Column, Database, PIECE, suits_bits};
 use crate::bits::{self, BitMatrix, Simd, WithSimd};
-use crate::context::{RowPartition, Storage};
+use crate::context::{RowPartition, Sets, Storage};
 use crate::{Context, Incidence, Job, Result, SetList, memory};
 
 pub(super) struct Prepared {
@@ -96,6 +98,18 @@ pub(super) fn prepare(
     })
 }
 
+/// The second level of the search visits each triple in a row, and is where most time goes. On 22
+/// real and random tables, the side with fewer triples was the quicker or within a quarter of it.
+pub(super) fn is_quicker_transposed(context: &Context, job: &Job) -> Result<bool> {
+    let triples = |sizes: Vec<u32>| {
+        sizes
+            .iter()
+            .map(|&size| f64::from(size).powi(3))
+            .sum::<f64>()
+    };
+    Ok(triples(context.rows().row_sizes()) > 2.0 * triples(weigh_columns(context, &[], job)?))
+}
+
 struct WeightedRows<'a> {
     table: Cow<'a, Context>,
     /// Empty if the rows were not merged.
@@ -109,7 +123,7 @@ impl<'a> WeightedRows<'a> {
     fn new(context: &'a Context, job: &Job) -> Result<Self> {
         if context.rows().has_mostly_distinct_rows()? {
             let (table, weights) = (Cow::Borrowed(context), Vec::new());
-            let supports = weigh_columns(context, &weights)?;
+            let supports = weigh_columns(context, &weights, job)?;
             // The order of the search depends on the weights' divisor, which divides all of these.
             let n_objects = context.n_objects() as u32;
             if supports.iter().fold(n_objects, |all, &one| gcd(one, all)) == 1 {
@@ -130,7 +144,7 @@ impl<'a> WeightedRows<'a> {
         let weight_gcd = weights.iter().fold(0, |all, &one| gcd(one, all)).max(1);
         weights.iter_mut().for_each(|weight| *weight /= weight_gcd);
         job.check()?;
-        let supports = weigh_columns(&table, &weights)?;
+        let supports = weigh_columns(&table, &weights, job)?;
         Ok(Self {
             table,
             weights,
@@ -140,24 +154,30 @@ impl<'a> WeightedRows<'a> {
     }
 }
 
-fn weigh_columns(table: &Context, weights: &[u32]) -> Result<Vec<u32>> {
+fn weigh_columns(table: &Context, weights: &[u32], job: &Job) -> Result<Vec<u32>> {
     let Storage::Lists(rows) = table.rows().storage() else {
         return Ok(match weights {
             [] => table.columns()?.row_sizes(),
             _ => bits::weigh_sets(&*table.columns()?.to_bits()?, weights),
         });
     };
-    let mut supports: Vec<u32> = memory::zeroed(table.n_attributes(), "the supports")?;
-    if weights.is_empty() {
-        rows.items()
-            .iter()
-            .for_each(|&column| supports[column as usize] += 1);
-    }
-    for (row, weight) in rows.iter().zip(weights) {
-        row.iter()
-            .for_each(|&column| supports[column as usize] += weight);
-    }
-    Ok(supports)
+    let n_columns = table.n_attributes();
+    let weigh = |(first, run): (usize, Sets<'_>)| {
+        let mut supports: Vec<u32> = memory::zeroed(n_columns, "the supports")?;
+        if weights.is_empty() {
+            (run.items().iter()).for_each(|&column| supports[column as usize] += 1);
+        }
+        for (row, weight) in run.iter().zip(weights.iter().skip(first)) {
+            (row.iter()).for_each(|&column| supports[column as usize] += weight);
+        }
+        Ok(supports)
+    };
+    let runs = rows.view().runs(4 * n_columns, job).into_par_iter();
+    let total = runs.map(weigh).try_reduce_with(|mut total, supports| {
+        (total.iter_mut().zip(supports)).for_each(|(total, support)| *total += support);
+        Ok(total)
+    });
+    total.expect("there is always a run")
 }
 
 /// Makes the top concept's database from each row's candidates, the weights and the candidates.

@@ -38,10 +38,16 @@ pub(crate) struct Closure<'a> {
 pub(crate) trait Visitor {
     const EXCLUDED: Excluded = Excluded::Common;
 
-    /// Whether the search is to add the attribute `id` to those of `path`.
+    /// Drops from `child` the candidates that can be in no result. `path` leads to `database`,
+    /// whose `candidate` was just closed.
     #[inline(always)]
-    fn admits(&mut self, _path: &[u32], _id: u32) -> bool {
-        true
+    fn prune(
+        &mut self,
+        _path: &[u32],
+        _database: &Database,
+        _candidate: usize,
+        _child: &mut Database,
+    ) {
     }
 
     /// How much a closure that has `added` these groups is larger than its parent.
@@ -109,13 +115,12 @@ pub(crate) struct Collector {
 impl Visitor for Collector {
     #[inline(always)]
     fn visit<S: Simd>(&mut self, _: S, miner: &Miner, closure: Closure<'_>) -> Result<Intent> {
-        let added = closure.space.added().iter();
-        let attributes = added.flat_map(|&group| miner.groups.get(group as usize));
-        self.push(
-            &closure,
-            closure.len - closure.parent.len,
-            attributes.copied(),
-        )
+        let (added, n_new) = (closure.space.added(), closure.len - closure.parent.len);
+        let group = |&group: &u32| miner.groups.get(group as usize);
+        if n_new == added.len() {
+            return self.push(&closure, n_new, added.iter().map(|added| group(added)[0]));
+        }
+        self.push(&closure, n_new, added.iter().flat_map(group).copied())
     }
 
     fn store(&mut self) -> Option<&mut Collector> {

@@ -81,8 +81,8 @@ impl Incidence {
         }
     }
 
-    /// Whether a long table seems to have three distinct rows in four. Rows are sampled by their
-    /// content, so that equal ones are sampled together.
+    /// Whether merging the equal rows of a long table seems to keep three ones in four. Rows are
+    /// sampled by their content, so that equal ones are sampled together.
     pub(crate) fn has_mostly_distinct_rows(&self) -> Result<bool> {
         const ONE_IN: usize = 16;
         let mix =
@@ -105,7 +105,9 @@ impl Incidence {
             memory::reserve(&mut sample, 1, "the row classes")?;
             sample.push(row as u32);
         }
-        Ok(4 * ONE_IN * self.equal_among(&sample)?.sizes.len() >= 3 * self.n_rows())
+        let distinct = self.equal_among(&sample)?.first_rows;
+        let size = |&at: &u32| self.row(sample[at as usize] as usize).count();
+        Ok(4 * ONE_IN * distinct.iter().map(size).sum::<usize>() >= 3 * self.n_ones())
     }
 
     /// Which of `rows` are equal. The classes refer to positions in `rows`.

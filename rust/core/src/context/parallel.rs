@@ -16,7 +16,7 @@ const LEAST_RUN: usize = 1 << 15;
 
 impl<'a> Sets<'a> {
     /// Runs of about `least` items or more, each with the index of its first set.
-    fn runs(self, least: usize, job: &Job) -> Vec<(usize, Sets<'a>)> {
+    pub(crate) fn runs(self, least: usize, job: &Job) -> Vec<(usize, Sets<'a>)> {
         let n_runs = (self.n_items() / least.max(LEAST_RUN)).clamp(1, job.n_threads());
         let cut = |run: usize| self.len() * run / n_runs;
         (0..n_runs)

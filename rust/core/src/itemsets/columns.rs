@@ -4,7 +4,7 @@ use bytemuck::cast_slice;
 
 use crate::bits::{self, BLOCK_BITS, BitMatrix, Block, vectorized};
 use crate::context::Storage;
-use crate::{Context, Result, SetList, memory};
+use crate::{Context, Incidence, Job, Result, SetList, memory};
 
 /// A column is kept as bits if at least one in so many objects has it.
 const BITS_FROM: usize = 256;
@@ -16,17 +16,31 @@ pub(crate) struct Columns {
     bits: BitMatrix,
     /// For each object, a Bloom filter of the rare attributes that it has.
     signatures: Vec<u64>,
+    /// For each `k`, a bound on the numbers of the objects that have `k` attributes or more. In a
+    /// sparse table the longest rows come first, so a large set is looked for in few.
+    ends: Vec<usize>,
 }
 
 impl Columns {
     /// `attributes` are in order of rising support.
-    pub fn new(context: &Context, attributes: &[u32]) -> Result<Self> {
-        let (columns, n_objects) = (context.columns()?, context.n_objects());
-        let supports = columns.row_sizes();
-        let is_rare =
-            |&attribute: &u32| (supports[attribute as usize] as usize) < n_objects / BITS_FROM;
-        let (rare, common) = attributes.split_at(attributes.partition_point(is_rare));
-        let lists = columns.select_rows(rare)?.to_lists()?.into_owned();
+    pub fn new(context: &Context, attributes: &[u32], job: &Job) -> Result<Self> {
+        let n_objects = context.n_objects();
+        let (columns, ends) = match context.rows().storage() {
+            Storage::Bits(_) => {
+                let ends = vec![n_objects; attributes.len() + 1];
+                (context.columns()?.select_rows(attributes)?, ends)
+            }
+            Storage::Lists(rows) => {
+                let rows = (rows.view()).renumbered(attributes, context.n_attributes(), 0, job)?;
+                let (rows, ends) = longest_first(&rows, attributes.len())?;
+                let columns = rows.view().par_transposed(attributes.len(), job)?;
+                (Incidence::from_sorted(columns, n_objects), ends)
+            }
+        };
+        let is_rare = |&support: &u32| (support as usize) < n_objects / BITS_FROM;
+        let ids = Vec::from_iter(0..attributes.len() as u32);
+        let (rare, common) = ids.split_at(columns.row_sizes().partition_point(is_rare));
+        let lists = columns.select_rows(rare)?.into_lists()?;
         let mut signatures = memory::zeroed(n_objects, "the objects' signatures")?;
         for (id, objects) in lists.iter().enumerate() {
             for &object in objects {
@@ -51,6 +65,7 @@ impl Columns {
             lists,
             bits,
             signatures,
+            ends,
         })
     }
 
@@ -62,6 +77,12 @@ impl Columns {
     #[inline(always)]
     fn blocks(&self, id: u32) -> &[Block] {
         cast_slice(self.bits.row(id as usize - self.lists.len()))
+    }
+
+    /// The blocks that can hold an object with `size` attributes.
+    #[inline(always)]
+    fn first_blocks(&self, id: u32, size: usize) -> &[Block] {
+        &self.blocks(id)[..self.ends[size].div_ceil(BLOCK_BITS)]
     }
 
     #[inline(always)]
@@ -84,7 +105,9 @@ impl Columns {
     ) -> impl Iterator<Item = u32> {
         let rare = others.clone().take_while(|&id| self.is_rare(id));
         let signature = rare.fold(0, |signature, id| signature | 1 << (id % 64));
+        let end = self.ends[1 + others.clone().count()];
         let objects = self.lists.get(rarest as usize).iter().copied();
+        let objects = objects.take_while(move |&object| (object as usize) < end);
         objects.filter(move |&object| {
             (signature == 0 || signature & !self.signatures[object as usize] == 0)
                 && others.clone().all(|id| self.has(object, id))
@@ -100,7 +123,9 @@ impl Columns {
             #[inline(always)]
             || {
                 let mut counts = Block::EMPTY;
-                for (place, &(mut objects)) in self.blocks(set[0]).iter().enumerate() {
+                for (place, &(mut objects)) in
+                    self.first_blocks(set[0], set.len()).iter().enumerate()
+                {
                     for &id in &set[1..] {
                         objects = objects & self.blocks(id)[place];
                     }
@@ -139,7 +164,11 @@ impl Columns {
     /// Whether an object that has all of some `common` attributes passes `test`.
     #[inline(always)]
     fn any_object(&self, common: &[u32], test: impl Fn(u32) -> bool) -> bool {
-        for (place, &(mut objects)) in self.blocks(common[0]).iter().enumerate() {
+        for (place, &(mut objects)) in self
+            .first_blocks(common[0], common.len())
+            .iter()
+            .enumerate()
+        {
             for &id in &common[1..] {
                 objects = objects & self.blocks(id)[place];
             }
@@ -155,7 +184,10 @@ impl Columns {
     /// One pass serves all members: it finds the objects that lack exactly one.
     #[inline(always)]
     fn have_critical_objects_as_bits(&self, set: &[u32], untested: &mut Vec<u32>) -> bool {
-        let firsts = self.blocks(set[0]).iter().zip(self.blocks(set[1]));
+        let firsts = self
+            .first_blocks(set[0], set.len() - 1)
+            .iter()
+            .zip(self.blocks(set[1]));
         for (place, (&first, &second)) in firsts.enumerate() {
             let (mut lack_none, mut lack_one) = (first & second, first ^ second);
             for &id in &set[2..] {
@@ -179,4 +211,26 @@ impl Columns {
         }
         false
     }
+}
+
+/// The rows in order of falling size, and for each size up to `most` the number that reach it.
+fn longest_first(rows: &SetList, most: usize) -> Result<(SetList, Vec<usize>)> {
+    const WHAT: &str = "the sorted rows";
+    // First the number of rows of each size, and then where the next such row and its items go.
+    let mut cursors: Vec<[usize; 2]> = memory::zeroed(most + 1, WHAT)?;
+    rows.iter().for_each(|row| cursors[row.len()][0] += 1);
+    let mut next = [0, 0];
+    for (size, cursor) in cursors.iter_mut().enumerate().rev() {
+        (*cursor, next) = (next, [next[0] + cursor[0], next[1] + cursor[0] * size]);
+    }
+    let mut offsets: Vec<usize> = memory::zeroed(rows.len() + 1, WHAT)?;
+    let mut items: Vec<u32> = memory::zeroed(rows.items().len(), WHAT)?;
+    for row in rows.iter() {
+        let [place, start] = &mut cursors[row.len()];
+        items[*start..][..row.len()].copy_from_slice(row);
+        (*place, *start) = (*place + 1, *start + row.len());
+        offsets[*place] = *start;
+    }
+    let ends = cursors.iter().map(|cursor| cursor[0]).collect();
+    Ok((SetList::from_valid_parts(offsets, items), ends))
 }

@@ -3,13 +3,12 @@
 //! ```text
 //! generators(extent A, generator B, candidates):
 //!     for each candidate j, the last first:
-//!         C = the objects of A that have j;  skip j if C is too small
-//!         skip j unless, for each i in B, some object has all of B + j but i  (a critical object)
-//!         report B + j
-//!         generators(C, B + j, the later candidates that some of C lack)
+//!         C = the objects of A that have j;  report B + j
+//!         generators(C, B + j, each later candidate k that many of C have, but not all, and for
+//!             which each i in B + j has a critical object: one with all of B + j + k but i)
 //! ```
 //!
-//! Subsets of generators are generators, so a skipped set ends its subtree. The test keeps no list
+//! Subsets of generators are generators, so a candidate that fails is not passed down. The test keeps no list
 //! of the sets found. It stops at the first critical object, and [`Columns`] makes it quick.
 
 use std::sync::Arc;
@@ -17,7 +16,7 @@ use std::sync::Arc;
 use super::Columns;
 use crate::Result;
 use crate::bits::Simd;
-use crate::concepts::conditional::Excluded;
+use crate::concepts::conditional::{Database, Excluded};
 use crate::concepts::visitor::{Closure, Collector, Intent, Visitor};
 use crate::concepts::{Chunk, Miner};
 
@@ -26,6 +25,7 @@ pub(super) struct Generators {
     found: Collector,
     set: Vec<u32>,
     untested: Vec<u32>,
+    inside: Vec<u32>,
 }
 
 impl Generators {
@@ -35,6 +35,7 @@ impl Generators {
             found: Collector::default(),
             set: Vec::new(),
             untested: Vec::new(),
+            inside: Vec::new(),
         }
     }
 }
@@ -43,20 +44,32 @@ impl Visitor for Generators {
     const EXCLUDED: Excluded = Excluded::Dropped;
 
     #[inline(always)]
-    fn admits(&mut self, path: &[u32], id: u32) -> bool {
-        // A pair passes: it is rarer than its first attribute, and `id` is no rarer than that.
-        if path.len() < 2 {
-            return true;
+    fn prune(&mut self, path: &[u32], database: &Database, candidate: usize, child: &mut Database) {
+        // A pair passes: it is rarer than its first attribute, and the second is no rarer than that.
+        if path.is_empty() || child.n_candidates() == 0 {
+            return;
         }
+        // The last two attributes need no test. The database shows whether one implies the other.
+        database.inside(candidate, &mut self.inside);
         self.set.clear();
         self.set.extend_from_slice(path);
-        self.set.push(id);
+        self.set.push(database.id(candidate));
         self.set.sort_unstable();
-        // Some object of the parent lacks `id`, or that would be no candidate.
-        self.untested.clear();
-        self.untested.extend_from_slice(path);
-        self.columns
-            .have_critical_objects(&self.set, &mut self.untested)
+        child.retain(
+            #[inline(always)]
+            |id| {
+                if self.inside.contains(&id) {
+                    return false;
+                }
+                let place = self.set.partition_point(|&other| other < id);
+                self.set.insert(place, id);
+                self.untested.clear();
+                self.untested.extend_from_slice(path);
+                let passes = (self.columns).have_critical_objects(&self.set, &mut self.untested);
+                self.set.remove(place);
+                passes
+            },
+        );
     }
 
     #[inline(always)]

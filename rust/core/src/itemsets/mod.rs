@@ -79,7 +79,7 @@ pub fn miner(context: &Context, kind: Kind, mut bounds: Bounds, job: &Job) -> Re
         }
         Kind::Generators => {
             (root.intent, root.intent_len) = (Vec::new(), 0);
-            let columns = Arc::new(Columns::new(context, miner.groups.items())?);
+            let columns = Arc::new(Columns::new(context, miner.groups.items(), job)?);
             workers(move || generators::Generators::new(columns.clone()))
         }
     };

@@ -128,3 +128,22 @@ fn streams_and_shards_join_to_the_whole_result() {
         }
     }
 }
+
+#[test]
+fn a_hypercube_that_several_threads_spell_out_keeps_its_order() {
+    for (width, max_intent_size) in [(17, None), (40, Some(4))] {
+        let table = Array2::from_shape_fn((3, width + 1), |(i, j)| u8::from(j < width - i));
+        let context = Context::new(Incidence::from_cells(table.view()).unwrap());
+        let bounds = Bounds {
+            min_support: 1,
+            max_intent_size,
+        };
+        Job::run(2, |job| {
+            let miner = miner(&context, Kind::Frequent, bounds, job)?;
+            let in_turn = miner.mine(&[], miner.count(job)?, job)?;
+            assert!(miner.collect(job)? == crate::concepts::tests::spelled_out(in_turn));
+            Ok(())
+        })
+        .unwrap();
+    }
+}

@@ -176,7 +176,7 @@ fn frequent_sets(context: &Context, sides: &[u8], bounds: Bounds, job: &Job) -> 
             .map(|set| set[0]),
     );
     rarest_first.sort_by_key(|&attribute| supports[attribute as usize]);
-    let columns = Columns::new(context, &rarest_first)?;
+    let columns = Columns::new(context, &rarest_first, job)?;
     let mut ids = vec![0; sides.len()];
     for (id, &attribute) in (0..).zip(&rarest_first) {
         ids[attribute as usize] = id;

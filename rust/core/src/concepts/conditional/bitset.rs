@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use bytemuck::cast_slice;
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::{Column, Database, Excluded, Representation, Workspace, grow_to, sort_rarest_first};
 use crate::Result;
@@ -127,26 +127,35 @@ impl Bitset {
         }
         space.work += (later.len() * (10 + height)) as u64;
 
-        match below.candidates[..] {
-            [] => return Ok(()),
-            // A lone candidate has no children, so nothing below needs the excluded attributes.
-            [only] if space.excluded != Excluded::Counted => {
-                for &column in self.excluded.iter().chain(siblings) {
-                    let rows = cast_slice(&self.column(column)[span.clone()]);
-                    if column.support >= only.support && bits::is_subset(below.words(only), rows) {
-                        return Ok(());
-                    }
-                }
-                space.work += 3 * (self.excluded.len() + siblings.len()) as u64;
-                (child.representation, child.n_candidates) = (Representation::Bitset, 1);
-                return Ok(());
-            }
-            _ => {}
+        if below.candidates.is_empty() {
+            return Ok(());
         }
 
+        // Every extent below holds the rows that have all candidates, so an attribute that lacks
+        // one of those can reject no closure. In a dense table that leaves few.
+        let core = grow_to(&mut space.compaction.blocks, height)?;
+        if space.excluded == Excluded::Common {
+            core.copy_from_slice(&below.blocks[..height]);
+            for column in below.blocks[height..n_slots * height].chunks_exact(height) {
+                bits::intersect(cast_slice_mut(core), cast_slice(column));
+            }
+        } else {
+            core.fill(Block::EMPTY);
+        }
+        let filled = occupied(core);
+        let core: &[u64] = cast_slice(&core[filled.clone()]);
+        let is_lone = n_slots == 1 && space.excluded != Excluded::Counted;
+        let mut n_met = 0;
         for &column in self.excluded.iter().chain(siblings) {
-            let out = &mut grow_to(&mut below.blocks, (n_slots + 1) * height)?[n_slots * height..];
             let rows = &self.column(column)[span.clone()];
+            if !bits::is_subset(core, cast_slice(&rows[filled.clone()])) {
+                continue;
+            }
+            if is_lone {
+                return Ok(());
+            }
+            n_met += 1;
+            let out = &mut grow_to(&mut below.blocks, (n_slots + 1) * height)?[n_slots * height..];
             let weight = simd.intersect_and_weigh(extent, rows, shifts, out);
             if weight >= space.min_candidate_support {
                 below.excluded.push(Column {
@@ -157,7 +166,12 @@ impl Bitset {
                 n_slots += 1;
             }
         }
-        space.work += ((self.excluded.len() + siblings.len()) * (10 + height)) as u64;
+        space.work += (3 * (self.excluded.len() + siblings.len()) + n_met * (7 + height)) as u64;
+        if is_lone {
+            // It has no children, so nothing below reads the table.
+            (child.representation, child.n_candidates) = (Representation::Bitset, 1);
+            return Ok(());
+        }
         below.shifts.clear();
         below.shifts.extend_from_slice(shifts);
         below.merged_at = self.merged_at;
@@ -191,13 +205,20 @@ impl Bitset {
     /// A candidate inside an excluded attribute would fail here and everywhere below (FCbO).
     #[inline(always)]
     pub fn prune_candidates(&mut self, space: &mut Workspace) {
+        if self.excluded.is_empty() {
+            return;
+        }
         space.work += 2 * (self.candidates.len() * self.excluded.len()) as u64;
+        let (words, n_words): (&[u64], _) = (cast_slice(&self.blocks), self.height * BLOCK_WORDS);
         let mut n_kept = 0;
         'candidates: for candidate in 0..self.candidates.len() {
             let candidate = self.candidates[candidate];
             let rows = self.words(candidate);
+            // One word nearly always settles it.
+            let first = rows.iter().position(|&word| word != 0).unwrap_or(0);
             for &column in &self.excluded {
-                if column.support >= candidate.support && bits::is_subset(rows, self.words(column))
+                if rows[first] & !words[column.slot as usize * n_words + first] == 0
+                    && bits::is_subset(rows, self.words(column))
                 {
                     continue 'candidates;
                 }

@@ -222,6 +222,44 @@ impl Database {
         }
     }
 
+    /// Drops the candidates whose ids fail `keeps`.
+    #[inline(always)]
+    pub fn retain(&mut self, mut keeps: impl FnMut(u32) -> bool) {
+        let mut n_kept = 0;
+        for candidate in 0..self.n_candidates {
+            let is_kept = keeps(self.id(candidate));
+            match self.representation {
+                Representation::Word => {
+                    self.word.candidates[n_kept] = self.word.candidates[candidate];
+                    self.word.ids[n_kept] = self.word.ids[candidate];
+                }
+                Representation::Bitset => {
+                    self.bitset.candidates[n_kept] = self.bitset.candidates[candidate];
+                }
+                Representation::Sparse if !is_kept => self.sparse.disable(candidate),
+                Representation::Sparse => {}
+            }
+            n_kept += usize::from(is_kept || self.representation == Representation::Sparse);
+        }
+        self.n_candidates = n_kept;
+        self.bitset.candidates.truncate(n_kept);
+    }
+
+    /// The ids of the later candidates whose rows all have `candidate`. Equal ones may be left out.
+    #[inline(always)]
+    pub fn inside(&self, candidate: usize, ids: &mut Vec<u32>) {
+        ids.clear();
+        // In the other representations, no later candidate is rarer.
+        if self.representation == Representation::Word {
+            let columns = &self.word.candidates[..self.n_candidates];
+            for later in candidate + 1..columns.len() {
+                if columns[later] & !columns[candidate] == 0 {
+                    ids.push(self.word.ids[later]);
+                }
+            }
+        }
+    }
+
     #[cfg(test)]
     pub(super) fn outline(&self) -> Outline {
         Outline {

@@ -82,6 +82,11 @@ impl Sparse {
         self.candidates[candidate].id
     }
 
+    /// Makes the search skip a candidate. The rows know it by its position, so it cannot go.
+    pub fn disable(&mut self, candidate: usize) {
+        self.candidates[candidate].support = 0;
+    }
+
     #[inline(always)]
     fn rows_of(&self, candidate: usize) -> &[u32] {
         let column = self.n_excluded + candidate;
