@@ -54,7 +54,7 @@ docs: tools install
 bench:
 	$(MAKE) install PROFILE=release
 	$(PIP) --group bench
-	$(BIN)/python benchmarks/mining.py counting
+	$(BIN)/python benchmarks/mining.py
 
 # Not `build --sdist`: an sdist's files carry a fixed date, so Cargo would reuse stale code.
 wheel: venv

@@ -73,7 +73,7 @@ def main() -> None:
         print_table([*header, "folder, MB", "peak, MB"], (cost(*job, out) for job in JOBS))
 
         n_lines = sized(18_000_000, 1000)
-        generated_orders(n_lines).to_parquet(orders)
+        generated_orders(orders, n_lines)
         chess = data_folder() / "large" / "chess.dat.gz"
         runs = [
             ("chess", lambda: fcars.read_context(chess), JOBS[0][1]),

@@ -2,16 +2,20 @@
 
 import math
 import multiprocessing
+import os
 import resource
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Any
 
 from common import timed
 from scipy import sparse
 
-PATIENCE_SECONDS = 60
-_MOST_BYTES = 8 << 30
+_MOST_SECONDS = 600
+_MOST_BYTES = 10 << 30
+
+#: The seconds of a peer's best method, and its name.
+Best = tuple[float, str]
 
 
 def as_lists(table: Any) -> list[list[int]]:
@@ -26,7 +30,7 @@ def _limited(call: Callable[[], float], cpu_seconds: float) -> float:
 
     def run() -> None:
         resource.setrlimit(resource.RLIMIT_CPU, (math.ceil(cpu_seconds),) * 2)
-        resource.setrlimit(resource.RLIMIT_AS, (_MOST_BYTES,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES,) * 2)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         try:
             sender.send(call())
@@ -41,53 +45,58 @@ def _limited(call: Callable[[], float], cpu_seconds: float) -> float:
     return receiver.recv() if process.exitcode == 0 else math.inf
 
 
-def pyfim(table: Any, min_support: int, n_concepts: int, *, collects: bool) -> tuple[float, str]:
-    """The median seconds of the faster of pyfim's two closed-set miners, and its name."""
+def _best(
+    mine: Callable[[str], int], n_results: int, *, is_dense: bool, n_threads: int = 1
+) -> Best:
+    """The faster of FP-growth and Eclat. The second is stopped once it cannot be that."""
 
-    # pyfim leaves out the top concept.
-    def is_right(found: Any) -> bool:
-        return (len(found) if collects else sum(found.values())) == n_concepts - 1
+    def seconds(method: str) -> float:
+        os.environ["RAYON_NUM_THREADS"] = str(n_threads)
+        return timed(lambda: mine(method), n_results.__eq__, repeats=3, patience=0.5)
 
-    return best_of_pyfim(table, min_support, is_right, target="c", report="a" if collects else "#")
+    best = math.inf, "neither"
+    for method in ("fpgrowth", "eclat") if is_dense else ("eclat", "fpgrowth"):
+        limit = min(n_threads * (best[0] + 0.5), _MOST_SECONDS)
+        best = min(best, (_limited(lambda method=method: seconds(method), limit), method))
+    return best
 
 
-def best_of_pyfim(
-    table: Any, min_support: int, is_right: Callable[[Any], bool], **options: Any
-) -> tuple[float, str]:
-    """The median seconds of the faster of `fpgrowth` and `eclat`, and its name."""
+def pyfim(table: Any, min_support: int, n_results: int, **options: Any) -> Best:
     import fim
 
     rows = as_lists(table)
 
-    def seconds(name: str, repeats: int) -> float:
-        def mine() -> Any:
-            return getattr(fim, name)(rows, supp=-min_support, **options)
+    def mine(method: str) -> int:
+        found = getattr(fim, method)(rows, supp=-min_support, **options)
+        return int(sum(found.values())) if options["report"] == "#" else len(found)
 
-        return timed(mine, is_right, repeats=repeats, patience=5)
-
-    # Trials of growing length find the faster one without waiting for the slower.
-    for limit in (2, 8, PATIENCE_SECONDS):
-        trials = {n: _limited(lambda n=n: seconds(n, 1), limit) for n in ("fpgrowth", "eclat")}
-        best = min(trials, key=trials.__getitem__)
-        if trials[best] < math.inf:
-            return seconds(best, 3), best
-    return math.inf, "neither"
+    return _best(mine, n_results, is_dense=not sparse.issparse(table))
 
 
-def odis(table: Any, min_support: int, n_concepts: int) -> float:
-    """One run of odis-python: its plain miner without a threshold, and else its Titanic."""
-    import odis
+def rusket(
+    read: Callable[[], Iterable[tuple[Any, Any]]],
+    n_items: int,
+    share: float,
+    n_results: int,
+    *,
+    is_dense: bool = False,
+    min_confidence: float | None = None,
+    n_threads: int = 1,
+) -> Best:
+    """Frequent sets, or their rules, from batches of orders and items that are integers already.
 
-    rows = {str(index): set(map(str, row)) for index, row in enumerate(as_lists(table))}
+    That is rusket's quickest way in.
+    """
+    import rusket
 
-    def mine() -> Any:
-        context = odis.FormalContext.from_dict(rows)
-        if min_support <= 1:
-            return context.concepts()
-        return odis.Titanic().enumerate(context, min_support=min_support)
+    def mine(method: str) -> int:
+        miner = rusket.FPMiner(n_items)
+        for orders, items in read():
+            miner.add_chunk(orders, items)
+        sets = miner.mine(share, method=method)
+        if min_confidence is None:
+            return len(sets)
+        # It divides shares, whose rounding would lose the rules that are just at the bound.
+        return len(rusket.association_rules(sets, min_threshold=min_confidence - 1e-9))
 
-    # Without a threshold it also finds a bottom concept that has no object.
-    def is_right(found: Any) -> bool:
-        return len(found) - n_concepts in (0, int(min_support <= 1))
-
-    return _limited(lambda: timed(mine, is_right, repeats=1), PATIENCE_SECONDS)
+    return _best(mine, n_results, is_dense=is_dense, n_threads=n_threads)
