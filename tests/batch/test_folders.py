@@ -99,6 +99,7 @@ def test_names_come_back_as_they_were(folder):
     concepts = fcars.read_concepts(folder)
     assert concepts == context.concepts()
     assert concepts[0].extent == concepts[-1].intent == tuple(TYPED_NAMES)
+    assert str(concepts[-1].intent[14][1].tz) == "Europe/Paris"
     shown = pd.read_parquet(folder)["intent"].iloc[-1]
     assert list(shown[[0, 1, 6, 7]]) == ["('size', 1)", "2.5", "red", "2001-02-03"]
 

@@ -27,7 +27,8 @@ class _Type(NamedTuple):
 
 
 def _moment(name: dt.datetime) -> tuple[str, str | None]:
-    return name.isoformat(), getattr(name.tzinfo, "key", None)
+    # pandas 2 takes its zones from pytz, which calls their key "zone".
+    return name.isoformat(), getattr(name.tzinfo, "key", getattr(name.tzinfo, "zone", None))
 
 
 def _in_zone(moment: Any, zone: str | None) -> Any:
