@@ -1,7 +1,7 @@
-"""Subgroup discovery beside pysubgroup, on the same Boolean columns, and on threads and rows.
+"""Subgroup discovery beside pysubgroup, on the same Boolean columns, and the cost of its tests.
 
     python benchmarks/subgroups.py classes|numbers [TABLE ...]
-    python benchmarks/subgroups.py threads|rows
+    python benchmarks/subgroups.py default|large|threads|rows
 
 pysubgroup and numba must be installed for the first two.
 """
@@ -9,8 +9,9 @@ pysubgroup and numba must be installed for the first two.
 import contextlib
 import sys
 import time
+import timeit
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from statistics import geometric_mean
 from typing import Any
@@ -48,7 +49,11 @@ def boolean_table(name: str) -> tuple[pd.DataFrame, np.ndarray]:
 
 
 def ours(cells: Any, y: np.ndarray, depth: int, n_jobs: int = 1) -> float:
-    found = fcars.subgroups(cells, y, k=K, max_conditions=depth, max_overlap=1, n_jobs=n_jobs)
+    plain: Any = {"alpha": None, "search": "exact", "max_overlap": 1, "min_support": 1}
+    # A context, since a frame's flags would be searched with their negations too.
+    found = fcars.subgroups(
+        fcars.Context(cells), y, k=K, max_conditions=depth, n_jobs=n_jobs, **plain
+    )
     return max(each.quality for each in found)
 
 
@@ -101,6 +106,45 @@ def beside_pysubgroup(names: list[str], searches: list[str]) -> None:
     print(f"five conditions take {geometric_mean(beam_ratios):.2f} of the beam search's time.")
 
 
+def cpu_seconds(call: Callable[[], object], repeats: int = 3) -> float:
+    """The least of a few runs. On one thread, CPU time is the time of an idle machine."""
+    return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=sized(repeats, 1)))
+
+
+def default() -> Iterator[list[object]]:
+    for name in sized(f"{CLASSES} {NUMBERS}".split(), ["pima"]):
+        cells, y = boolean_table(name)
+        row: list[object] = [name]
+        for X in (cells, tasks.load(name, max_rows=MOST_ROWS)[0]):
+            search = partial(fcars.subgroups, X, y, n_jobs=1)
+            plain, tested = (cpu_seconds(partial(search, alpha=alpha)) for alpha in (None, 0.05))
+            row += [f"{1000 * tested:.0f}", f"{tested / plain:.1f}"]
+        yield row
+
+
+def large_table(kind: str) -> tuple[pd.DataFrame, np.ndarray]:
+    rng = np.random.default_rng(0)
+    if kind == "wide":
+        numbers = rng.normal(size=sized((2000, 300), (50, 3)))
+        signal = numbers[:, 0] + numbers[:, 1] * (numbers[:, 2] > 0)
+        return pd.DataFrame(numbers), signal + rng.normal(size=len(signal)) > 0.5
+    codes = rng.integers(0, sized(300, 3), (10, sized(100_000, 50)))
+    table = pd.DataFrame(
+        {f"t{at}": np.char.add("v", row.astype(str)) for at, row in enumerate(codes)}
+    )
+    return table, codes[0] % 2 + (codes[1] % 3 == 0) + rng.normal(size=len(table)) > 1
+
+
+def large() -> Iterator[list[object]]:
+    for kind, name in [("wide", "2,000 × 300 numbers"), ("tall", "100,000 × 10 of 300 categories")]:
+        X, y = large_table(kind)
+        search = cpu_seconds(partial(fcars.subgroups, X, y, n_jobs=1), 2)
+        fit = cpu_seconds(partial(fcars.RuleClassifier(n_jobs=1).fit, X, y), 2)
+        setup = f"import fcars, subgroups as s; X, y = s.large_table({kind!r}); fcars.subgroups"
+        before, peak = peak_memory(setup, "fcars.subgroups(X, y)")
+        yield [name, f"{search:.2f}", f"{search / fit:.1f}", (peak - before) // 10**6]
+
+
 def threads() -> Iterator[list[object]]:
     for name in sized(["attrition", "lending_club", "spambase", "diamonds"], ["diamonds"]):
         cells, y = boolean_table(name)
@@ -142,6 +186,10 @@ if __name__ == "__main__":
             beside_pysubgroup(names or CLASSES.split(), ["Apriori", "DFS"])
         case ["numbers", *names]:
             beside_pysubgroup(names or NUMBERS.split(), ["Apriori", "DFSNumeric"])
+        case ["default"]:
+            print_table(["table", "Boolean, ms", "over plain", "raw, ms", "over plain"], default())
+        case ["large"]:
+            print_table(["table", "s", "over a rule model's fit", "MB more"], large())
         case ["threads"]:
             print_table(["table", "conditions", "1 thread, s", "2 threads, s", "ratio"], threads())
         case ["rows"]:

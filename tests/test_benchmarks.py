@@ -24,7 +24,8 @@ PARTS = {
     "mining.py": ["", "large"],
     "reading.py": ["parquet", "csv", "rules"],
     "rule_models.py": ["accuracy --chart chart.png", "speed"],
-    "subgroups.py": ["classes pima", "numbers concrete", "threads", "rows"],
+    "subgroups.py": ["classes pima", "numbers concrete", "default", "large", "threads", "rows"],
+    "subgroup_findings.py": ["noise planted recurring"],
 }
 LARGE = ["accidents10k", "americas_large", "americas_small", "chess", "connect", "dna"]
 LARGE += ["firewall1", "mushroom", "retail", "T10I4D100K"]

@@ -67,7 +67,6 @@ def test_no_module_or_stub_is_in_a_circle_of_imports():
         for module, path in paths.items()
     }
     assert "fcars._native.running" in graph["fcars._core.contexts"]
-    del graph["fcars._core.subgroups"]
     TopologicalSorter(graph).prepare()
 
 

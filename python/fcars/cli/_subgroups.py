@@ -1,9 +1,11 @@
 """`fcars subgroups`."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from fcars.cli._learning import blaming_the_table, max_conditions_option, plot_option, write_plot
 from fcars.cli._options import (
@@ -26,6 +28,10 @@ def _quality(ctx: click.Context, param: click.Parameter, text: str) -> str | flo
         return text
 
 
+def _alpha(ctx: click.Context, param: click.Parameter, text: str) -> float | None:
+    return None if text.lower() == "none" else click.FLOAT(text, param, ctx)
+
+
 @click.command("subgroups")
 @labelled_input
 @click.option(
@@ -34,9 +40,26 @@ def _quality(ctx: click.Context, param: click.Parameter, text: str) -> str | flo
 @click.option(
     "--direction",
     type=click.Choice(["higher", "lower"]),
-    default="higher",
+    help="The side of the overall mean to seek. By default higher, or either with a treatment.",
+)
+@click.option(
+    "--treatment",
+    metavar="COLUMN",
+    help="A column of two values. Find where its effect on the target differs.",
+)
+@click.option(
+    "--alpha",
+    default="0.05",
     show_default=True,
-    help="The side of the overall mean to seek.",
+    callback=_alpha,
+    metavar="P",
+    help="The greatest chance that noise gives any subgroup. With none, list the best untested.",
+)
+@click.option("--weight", metavar="COLUMN", help="The column of the rows' weights.")
+@click.option(
+    "--weight-kind",
+    type=click.Choice(["counts", "relative"]),
+    help="Whether a weight stands for that many rows. By default, small whole numbers do.",
 )
 @click.option(
     "--top", "k", type=int, default=10, show_default=True, metavar="K", help="The most to list."
@@ -59,16 +82,16 @@ def _quality(ctx: click.Context, param: click.Parameter, text: str) -> str | flo
 )
 @click.option(
     "--search",
-    type=click.Choice(["exact", "beam"]),
-    default="exact",
+    type=click.Choice(["auto", "exact", "beam"]),
+    default="auto",
     show_default=True,
-    help="A beam is quick, but can miss the best.",
+    help="A beam is quick, but can miss the best. auto is exact unless that is slow.",
 )
 @click.option(
     "--permutations",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Add p-values, from N shuffles of the target with a fixed seed.",
+    help="Give p-values from N shuffles of the target with a fixed seed.",
 )
 @out_option()
 @jsonl_option
@@ -78,6 +101,8 @@ def _quality(ctx: click.Context, param: click.Parameter, text: str) -> str | flo
 def command(
     data: Labelled,
     positive: str | None,
+    treatment: str | None,
+    weight: str | None,
     permutations: int | None,
     out: Path | None,
     jsonl: bool,
@@ -87,21 +112,32 @@ def command(
     """Find the groups of rows in which a column is unusual.
 
     Each subgroup is described by a few conditions on the other columns. For a class, the mean is
-    its share.
+    its share. Only what chance does not explain is listed, and by default no group of under 5 rows.
 
     \b
     Examples:
-      fcars subgroups customers.csv --target churn --permutations 200
+      fcars subgroups customers.csv --target churn
+      fcars subgroups experiment.csv --target bought --treatment arm
       fcars subgroups houses.xlsx --target price --direction lower --plot cheap.png
     """
     from fcars.learn.subgroups import subgroups
+    from fcars.tables.schema import column_position
 
     check_table_out(out)
+    if click.get_current_context().get_parameter_source("min_support") is ParameterSource.DEFAULT:
+        del search["min_support"]
+    X, labels = data.X, [*data.X.columns]
+    for option, name in {"treatment": treatment, "sample_weight": weight}.items():
+        if name is not None:
+            label = labels[column_position(labels, name, option)]
+            X, search[option] = X.drop(columns=label), X[label]
+            labels.remove(label)
     try:
         with blaming_the_table(data):
-            found = subgroups(data.X, data.y, positive=_as_label(positive, data.y), **search)
+            found = subgroups(X, data.y, positive=_as_label(positive, data.y), **search)
     except ValueError as error:
-        raise ValueError(str(error).replace("positive=", "--positive ").rstrip()) from None
+        message = re.sub(r'weight_kind="(\w+)"', r"--weight-kind \1", str(error))
+        raise ValueError(message.replace("positive=", "--positive ").rstrip()) from None
     frame, p_values = found.to_frame(), None
     if permutations:
         running = {name: search[name] for name in ("n_jobs", "progress")}
@@ -109,9 +145,11 @@ def command(
     write_plot(found.plot, plot)
     if out or jsonl:
         write_rows([*frame], frame.itertuples(index=False), out, jsonl)
+        # The caption and the notes, which a table has no place for.
+        click.echo(found.to_text(0).replace("\n…", ""), err=True)
     else:
         with text_stream(None) as stream:
-            print(found._as_text(len(found), p_values), file=stream)
+            print(found.to_text(p_values=p_values), file=stream)
 
 
 def _as_label(text: str | None, y: Any) -> Any:

@@ -19,7 +19,7 @@ _RAISES, _LOWERS, _NEUTRAL = "tab:red", "tab:blue", "0.45"
 def plot_subgroups(
     conditions: Sequence[Sequence[Hashable]],
     statistics: Sequence[Any],
-    target: str,
+    label: str,
     ax: Axes | None,
     *,
     is_class: bool,
@@ -34,8 +34,7 @@ def plot_subgroups(
         colour = _NEUTRAL if line == 0 else _RAISES if each.mean > overall else _LOWERS
         ax.plot([each.low, each.high], [line, line], color=colour, linewidth=1.2)
         ax.scatter(each.mean, line, s=15 + 300 * each.share, color=colour, alpha=0.7, linewidths=0)
-    what = "share with" if is_class else "mean of"
-    ax.set_xlabel(f"{what} {target}, and its 95% interval", parse_math=False)
+    ax.set_xlabel(f"{label}, and its 95% interval", parse_math=False)
     if is_class:
         ax.xaxis.set_major_formatter(PercentFormatter(1))
     return ax

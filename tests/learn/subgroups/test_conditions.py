@@ -36,11 +36,14 @@ PEOPLE = pd.DataFrame(
         (PEOPLE.job.notna(), "job is not missing"),
         (PEOPLE["size"] != "S", "size>=M"),
         (PEOPLE.member, "member"),
+        (~PEOPLE.member, "not member"),
+        (PEOPLE.income >= 65_000, "income>=65000"),
         (PEOPLE.joined >= "2020-01-01", "joined>=2020-01-01"),
     ],
 )
 def test_conditions_read_well(rows, condition):
     found = fcars.subgroups(PEOPLE, rows)
+    assert len(found) == 1
     assert found[0][:3] == ((condition,), rows.sum(), 1)
     assert np.array_equal(found.encode(PEOPLE)[:, 0], rows)
 
@@ -54,13 +57,29 @@ def test_thresholds_reach_into_the_tails():
 
 @pytest.mark.filterwarnings("error")
 def test_ids_give_no_conditions():
-    assert len(fcars.subgroups(PEOPLE[["customer_id", "email"]], np.arange(N) < 500)) == 0
+    found = fcars.subgroups(PEOPLE[["customer_id", "email"]], np.arange(N) < 500)
+    assert len(found) == 0
+    assert [*found.left_out] == ["customer_id", "email"]
+    assert "customer_id (an identifier)" in repr(found)
+
+
+def test_cells_that_the_search_never_saw_are_in_no_subgroup():
+    new = pd.DataFrame({"job": ["pilot", "cook", None], "rooms": [np.nan, 3, np.nan]})
+    for rows in (PEOPLE.job.isin(["cook", "nurse"]), PEOPLE.rooms > 0):
+        assert fcars.subgroups(PEOPLE, rows).encode(new)[:, 0].tolist() == [False, True, False]
+
+
+def test_a_polars_column_named_like_a_pattern():
+    table = pl.DataFrame({"*": [1.5, 2.5, 9.5] * 20, "^x.*$": [1, 2, 3] * 20})
+    assert fcars.subgroups(table, "*")[0].conditions == ("^x.*$>=3",)
+    assert table.width == 2
 
 
 @pytest.mark.parametrize("search", ["exact", "beam"])
 def test_the_search_and_encode_agree_on_every_kind_of_condition(search):
     y = np.random.default_rng(1).normal(size=N)
-    found = fcars.subgroups(PEOPLE, y, k=300, max_conditions=2, max_overlap=1, search=search)
+    options = {"k": 300, "max_conditions": 2, "max_overlap": 1, "alpha": None}
+    found = fcars.subgroups(PEOPLE, y, search=search, **options)
     members = found.encode(PEOPLE)
     assert members.sum(axis=0).tolist() == [each.support for each in found]
     assert [y[rows].mean() for rows in members.T] == pytest.approx([each.mean for each in found])
@@ -69,7 +88,8 @@ def test_the_search_and_encode_agree_on_every_kind_of_condition(search):
 @pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas])
 def test_other_frames_give_the_same(convert):
     table = PEOPLE.drop(columns="size").assign(y=np.random.default_rng(2).normal(size=N))
-    assert list(fcars.subgroups(convert(table), "y")) == list(fcars.subgroups(table, "y"))
+    ours, theirs = (fcars.subgroups(each, "y", alpha=None) for each in (table, convert(table)))
+    assert list(ours) == list(theirs) != []
 
 
 def test_sparse_numbers_give_what_dense_ones_do():

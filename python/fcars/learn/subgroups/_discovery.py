@@ -2,37 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
 from numbers import Real
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from numpy.typing import NDArray
 
-from fcars._core.conditions import CoreConditions
-from fcars._native.arguments import support_threshold, whole_number
+from fcars._native.arguments import one_of, real_number, support_threshold, whole_number
 from fcars._native.names import quoted
-from fcars._native.records import NamedTable
 from fcars._native.running import Run, running
-from fcars.fca._context import Context, table_of
-from fcars.learn._text import distinct_names
-from fcars.learn._weights import checked_weights
-from fcars.learn.subgroups._result import Subgroups
+from fcars.fca._context import Context
+from fcars.learn._weights import WeightKind, read_weights
+from fcars.learn.subgroups._result import Subgroups, listed
+from fcars.learn.subgroups._sample import Sample
 from fcars.learn.subgroups._search import Request, Search
-from fcars.learn.subgroups._target import choose_target, read_target, split_off, target_values
-from fcars.tables.bins import BinnedTable
-from fcars.tables.boolean import pack_table
-from fcars.tables.columns import as_table, column_labels, is_frame
-from fcars.tables.conditions import MAX_CONDITIONS, Condition
-from fcars.tables.fields import MIN_ROWS, Field
-from fcars.tables.schema import Schema, fit_schema
+from fcars.learn.subgroups._space import Space
+from fcars.learn.subgroups._target import (
+    choose_target,
+    choose_treatment,
+    read_target,
+    split_off,
+    target_values,
+)
+from fcars.tables.columns import as_table
+from fcars.tables.conditions import MAX_CONDITIONS
+from fcars.tables.fields import MIN_ROWS
 
 _EXPONENTS = {"wracc": 1.0, "binomial": 0.5}
 _MAX_SUBGROUPS = 100_000
-_N_BINS = 10
-# Enough rows to tell most raw tables from Boolean ones, before a frame is copied to an array.
-_TRIAL_ROWS = 100
 
 
 def subgroups(
@@ -41,17 +37,23 @@ def subgroups(
     *,
     k: int = 10,
     max_conditions: int = 3,
+    alpha: float | None = 0.05,
+    treatment: Any = None,
     quality: str | float = "binomial",
     positive: Any = None,
-    direction: str = "higher",
-    min_support: float = 1,
+    direction: str | None = None,
+    min_support: float = MIN_ROWS,
     max_overlap: float = 0.5,
-    search: str = "exact",
+    search: str = "auto",
     sample_weight: Any = None,
+    weight_kind: WeightKind = None,
     n_jobs: int | None = -1,
     progress: bool = False,
 ) -> Subgroups:
     """Find the groups of rows, each described by a few conditions, in which a target is unusual.
+
+    It lists only what chance does not explain, allowing for the whole search. Each condition makes
+    a difference, and each subgroup adds something to those above it. So the list may be empty.
 
     A subgroup with ``n`` of the ``N`` rows has the quality
     ``(n / N) ** a * (its mean - the mean of all rows)``. Among equal qualities, the larger subgroup
@@ -60,28 +62,38 @@ def subgroups(
     Parameters
     ----------
     X : data frame, array, sparse matrix or Context
-        Numbers, categories, text, dates and missing cells are turned into conditions. Boolean
-        columns are used as they are.
+        Numbers, categories, text, dates, flags and missing cells are turned into conditions. A
+        context's attributes are used as they are.
     y : array-like, or the name of a column of X
         Two classes, more classes with ``positive``, or numbers.
     k : int, default=10
         The most subgroups to return, up to 100,000. None has a quality of 0 or less.
     max_conditions : int, default=3
         The most conditions in one description, up to 64.
+    alpha : float or None, default=0.05
+        The greatest chance that pure noise gives any subgroup. None lists the best ``k`` by
+        quality, with no test.
+    treatment : array-like, or the name of a column of X, optional
+        Two values, of which the later in sorted order is the treated one. The subgroups are then
+        those in which its effect on ``y`` differs most from the overall effect.
     quality : "binomial", "wracc" or float, default="binomial"
         The exponent ``a``: 0.5, 1, or the number given. A larger one favours larger subgroups.
     positive : label, optional
         The class to seek. Of two classes, the default is the later in sorted order.
-    direction : "higher" or "lower", default="higher"
-        The side of the overall mean to seek.
-    min_support : int or float, default=1
-        The fewest rows in a subgroup, or as a float their share.
+    direction : "higher" or "lower", optional
+        The side of the overall mean to seek. By default it is higher, or either with a treatment.
+    min_support : int or float, default=5
+        The fewest rows in a subgroup, or as a float their share. A subgroup also leaves out 5 rows,
+        or this many if that is fewer.
     max_overlap : float, default=0.5
-        The largest Jaccard overlap of a subgroup with a better one. 1 gives the plain top ``k``.
-    search : "exact" or "beam", default="exact"
-        A beam search is quick for any ``max_conditions``, but can miss the best subgroups.
+        The largest Jaccard overlap of a subgroup with a better one.
+    search : "auto", "exact" or "beam", default="auto"
+        A beam is quick on any table, but can miss the best subgroups. "auto" is exact if that
+        takes no more than a budget of steps, and `Subgroups.is_exact` says whether it was.
     sample_weight : array-like, optional
-        A row of weight 2 counts twice in means, qualities and overlaps. Weight 0 leaves it out.
+        Small whole numbers are repeated rows, and fractions are relative. 0 leaves a row out.
+    weight_kind : "counts" or "relative", optional
+        What the weights are. Whole numbers with a mean above 10 need it.
     n_jobs : int, default=-1
         Threads. They change no result.
     progress : bool, default=False
@@ -91,50 +103,50 @@ def subgroups(
     --------
     >>> import fcars, pandas as pd
     >>> homes = pd.DataFrame({"rooms": [1, 2, 3, 4, 5, 6], "price": [10, 12, 11, 13, 30, 32]})
-    >>> best = fcars.subgroups(homes, "price")[0]
+    >>> best = fcars.subgroups(pd.concat([homes] * 10), "price")[0]
     >>> best.conditions, best.support, best.mean
-    (('rooms>=5',), 2, 31.0)
+    (('rooms>=5',), 20, 31.0)
     """
     X, y = split_off(X, y)
+    if treatment is not None:
+        X, treatment = split_off(X, treatment, "treatment")
     table = X if isinstance(X, Context) else as_table(X)
     n_rows = table.shape[0]
     if not n_rows:
         raise ValueError("the table has no rows")
-    weights = checked_weights(sample_weight, n_rows)
+    weights = read_weights(sample_weight, n_rows, weight_kind)
     column = read_target(y, n_rows)
-    target = choose_target(column, positive)
-    values = target_values(column, target)[weights > 0]
-    if values.min() == values.max():
-        raise ValueError(
-            f"the target {quoted(target['name'])} is constant, so no subgroup can stand out"
-        )
-    if (
-        isinstance(max_overlap, bool)
-        or not isinstance(max_overlap, Real)
-        or not 0 <= max_overlap <= 1
-    ):
-        raise ValueError(f"max_overlap must be a number from 0 to 1, not {max_overlap!r}")
+    target, arm, treated = choose_target(column, positive), None, None
+    if treatment is not None:
+        arms = read_target(treatment, n_rows, "treatment")
+        arm = choose_treatment(arms)
+        treated = target_values(arms, arm) > 0
+    sample = Sample.of(target_values(column, target), weights, treated)
+    for role, of, values in [("target", target, sample.values), ("treatment", arm, sample.treated)]:
+        if of is not None and values is not None and values.min() == values.max():
+            raise ValueError(
+                f"the {role} {quoted(of['name'])} is constant, so no subgroup can stand out"
+            )
+    one_of(search, "search", ("auto", "exact", "beam"))
+    if direction is not None:
+        one_of(direction, "direction", ("higher", "lower"))
+    least = max(support_threshold(min_support, round(sample.counts.sum())), 1)
     request = Request(
         k=whole_number(k, "k", least=1, most=_MAX_SUBGROUPS),
         max_conditions=whole_number(max_conditions, "max_conditions", least=1, most=MAX_CONDITIONS),
         exponent=_exponent(quality),
-        min_support=support_threshold(min_support, len(values)),
-        max_overlap=float(max_overlap),
-        is_exact=_is_first(search, "search", ("exact", "beam")),
-        sign=1 if _is_first(direction, "direction", ("higher", "lower")) else -1,
+        min_support=least,
+        min_rest=min(least, MIN_ROWS),
+        max_overlap=real_number(max_overlap, "max_overlap", least=0, most=1),
+        sign={"higher": 1, "lower": -1, None: int(arm is None)}[direction],
+        search=search,
+        alpha=None if alpha is None else real_number(alpha, "alpha", above=0, below=1),
     )
     with running(n_jobs, progress, unit="branches") as run:
-        context, schema, conditions = _scaled(table, weights, Run(run.n_threads))
-        whole = Search(context, values, weights[weights > 0], request)
-        found = [attributes for attributes, _ in whole.run(run)]
-    described = [tuple(conditions[index] for index in each) for each in found]
-    return Subgroups(whole, target, schema, found, described)
-
-
-def _is_first(value: object, name: str, choices: tuple[str, str]) -> bool:
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}, not {value!r}")
-    return value == choices[0]
+        space = Space.of(table, weights.counts, request.min_rest, Run(run.n_threads))
+        found, is_exact = Search(space, sample, request).run(run)
+    request = request._replace(search="exact" if is_exact else "beam")
+    return listed(Search(space, sample, request), found, target, arm)
 
 
 def _exponent(quality: object) -> float:
@@ -143,65 +155,3 @@ def _exponent(quality: object) -> float:
     if isinstance(quality, Real) and not isinstance(quality, bool) and 0 <= float(quality) < np.inf:
         return float(quality)
     raise ValueError(f"quality must be 'binomial', 'wracc' or a number from 0 up, not {quality!r}")
-
-
-def _of_attributes(
-    labels: Sequence[Hashable], names: Sequence[str], *, has_labels: bool
-) -> tuple[Schema, list[Condition]]:
-    fields = (Field(label, name, "boolean") for label, name in zip(labels, names, strict=True))
-    return Schema(tuple(fields), has_labels), [Condition(at, "true") for at in range(len(labels))]
-
-
-def _scaled(
-    table: Any, weights: NDArray[np.float64], run: Run
-) -> tuple[Context, Schema, list[Condition]]:
-    """The context to search, and the condition of each of its attributes."""
-    if isinstance(table, Context):
-        names = [*map(str, table.attributes)]
-        described = _of_attributes(table.attributes, names, has_labels=True)
-        return _weighted(table_of(table), weights), *described
-    are_named = is_frame(table)
-    labels: list[Any] = column_labels(table)
-    names = distinct_names(str(label) if are_named else f"x{label}" for label in labels).tolist()
-    index = table.index if nw.dependencies.is_pandas_dataframe(table) else None
-    objects: Any = range(len(weights)) if index is None or not index.is_unique else index
-    if hasattr(objects, "step"):
-        objects = range(objects.start, objects.stop, objects.step)
-    if packed := _as_boolean(table, objects, names):
-        return _weighted(packed, weights), *_of_attributes(labels, names, has_labels=are_named)
-    schema, columns = fit_schema(table, np.sign(weights), min_rows=MIN_ROWS)
-    bins = BinnedTable(schema, columns, weights[weights > 0], run)
-    core = CoreConditions(bins.core, _N_BINS, run)
-    conditions = [bins.condition(*predicate) for predicate in core.predicates()]
-    if not weights.all():
-        objects = [objects[row] for row in np.flatnonzero(weights)]
-    attributes = distinct_names(condition.text(schema) for condition in conditions)
-    return Context(core.to_context(run), objects, attributes), schema, conditions
-
-
-def _as_boolean(table: Any, objects: Sequence[Hashable], names: list[str]) -> NamedTable | None:
-    """The table packed as it is, if all its cells are 0 or 1."""
-    try:
-        if nw.dependencies.is_pandas_dataframe(table):
-            kinds = {dtype.kind for dtype in table.dtypes}
-            if not kinds <= set("biuf"):
-                return None
-            if kinds != {"b"}:
-                pack_table(table.head(_TRIAL_ROWS), range(min(_TRIAL_ROWS, len(table))), names)
-        elif is_frame(table) or table.dtype.kind not in "biuf":
-            return None
-        return pack_table(table, objects, names)
-    except ValueError:
-        return None
-
-
-def _weighted(table: NamedTable, weights: NDArray[np.float64]) -> Context:
-    if weights.all():
-        return Context(table)
-    rows, every = (
-        np.flatnonzero(weights).astype(np.int32),
-        np.arange(table.shape[1], dtype=np.int32),
-    )
-    return Context(
-        table.cells.select(rows, every), table.objects.at(rows), table.attributes.sequence
-    )

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+import math
+from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fcars._core.subgroups import CorePredicate, log_p_values
 from fcars._extras import needs_extra
 from fcars._native.arguments import whole_number
-from fcars._native.names import Names, visible
-from fcars._native.running import running
+from fcars._native.names import Names
+from fcars._native.running import Run, running
 from fcars._native.sets import Indices, as_sets
 from fcars._native.stored import restoring
 from fcars.fca._concepts import Concepts
 from fcars.fca._context import Context, table_of
-from fcars.learn._text import aligned, number, spelled
 from fcars.learn._upgrades import conjunctions_v1, schema_v1
-from fcars.learn._weights import checked_weights
-from fcars.learn.subgroups._search import Request, Search
-from fcars.learn.subgroups._statistics import Statistics, measure
-from fcars.learn.subgroups._target import Target, describe, read_target, split_off, target_values
-from fcars.results.display import MAX_ROWS, table_html
+from fcars.learn._weights import WeightKind, read_weights
+from fcars.learn.subgroups import _text
+from fcars.learn.subgroups._sample import Sample
+from fcars.learn.subgroups._search import Found, Request, Search
+from fcars.learn.subgroups._space import Space
+from fcars.learn.subgroups._statistics import Extent, Statistics, measure
+from fcars.learn.subgroups._target import Target, read_target, split_off, target_values
+from fcars.results.display import MAX_ROWS, aligned, table_html
 from fcars.results.lists import ResultList
 from fcars.tables import conditions as tests
 from fcars.tables.conditions import Condition
@@ -44,112 +48,149 @@ class Subgroup(NamedTuple):
     conditions: tuple[Hashable, ...]
     #: The number of its rows.
     support: int
-    #: The target's mean in it, which for a class is that class's share.
+    #: The target's mean in it, which for a class is that class's share. With a treatment it is
+    #: the mean effect: the mean of the treated rows less that of the others.
     mean: float
-    #: Its mean over that of all rows.
+    #: Its mean over that of all rows. It is NaN with a treatment or a negative value.
     lift: float
     quality: float
+    #: Its mean less that of all rows.
+    difference: float = math.nan
+    #: At least the chance that a search of pure noise finds one as clear. NaN with ``alpha=None``.
+    p_value: float = math.nan
 
 
 Subgroup.__module__ = "fcars"
+
+
+class _About(NamedTuple):
+    """What all subgroups of one search share."""
+
+    target: Target
+    treatment: Target | None
+    request: Request
+    schema: Schema
+    whole: Statistics
+    n_found: int
+
+
+class _Entry(NamedTuple):
+    names: tuple[Hashable, ...]
+    conditions: tuple[Condition, ...]
+    statistics: Statistics
+    #: Like the search, these are not saved.
+    predicates: Sequence[CorePredicate] = ()
 
 
 class Subgroups(ResultList[Subgroup]):
     """The result of `subgroups`, best first.
 
     An integer index gives a `Subgroup`. A slice, a Boolean mask or a list of positions gives
-    `Subgroups`. It holds the conditions and the target of every row, for `p_values`.
+    `Subgroups`. A pickle holds the conditions and figures, and nothing of any row.
     """
 
     __module__ = "fcars"
     _noun = "subgroups"
 
-    def __init__(
-        self,
-        search: Search,
-        target: Target,
-        schema: Schema,
-        attributes: list[list[int]],
-        conditions: list[tuple[Condition, ...]],
-    ) -> None:
-        self._search, self._target, self._schema = search, target, schema
-        self._attributes, self._conditions = attributes, conditions
+    def __init__(self, about: _About, entries: list[_Entry], search: Search | None) -> None:
+        self._about, self._entries, self._search = about, entries, search
 
-    def _extents(self) -> Iterator[Indices]:
-        cells = table_of(self._search.context).cells
-        return (cells.extent(np.array(each, np.int32)) for each in self._attributes)
+    @property
+    def is_exact(self) -> bool:
+        """Whether the search covered every description. If not, it was a beam."""
+        return self._about.request.search == "exact"
 
-    def _measure(self, extents: Any, values: Any, weights: Any) -> list[Statistics]:
-        is_class = self._target["positive"] is not None
-        return measure(extents, values, weights, self._search.request, is_class=is_class)
+    @property
+    def left_out(self) -> dict[Hashable, str]:
+        """The columns that were not searched, each with the reason."""
+        return self._about.schema.left_out
 
-    @cached_property
-    def _statistics(self) -> list[Statistics]:
-        return self._measure(self._extents(), self._search.values, self._search.weights)
-
-    @cached_property
-    def _names(self) -> list[tuple[Hashable, ...]]:
-        names = table_of(self._search.context).attributes
-        return [names.at(np.array(each, np.int32)) for each in self._attributes]
-
-    @cached_property
-    def _whole(self) -> Statistics:
-        return self._measure([slice(None)], self._search.values, self._search.weights)[0]
+    def _search_for(self, use: str) -> Search:
+        if self._search is None:
+            raise ValueError(
+                f"{use} needs the rows, which saved subgroups do not hold; search again"
+            )
+        return self._search
 
     @cached_property
     def concepts(self) -> Concepts:
         """The same sets of rows as concepts, each with every condition that all its rows meet."""
-        cells = table_of(self._search.context).cells
-        intents = [cells.intent(extent) for extent in self._extents()]
+        space = self._search_for("concepts").space
+        context = space.to_context(each for entry in self._entries for each in entry.predicates)
+        extents = [space.extent(entry.predicates) for entry in self._entries]
+        intents = [*map(table_of(context).cells.intent, extents)]
         sets = as_sets(np.cumsum([0, *map(len, intents)]), np.concatenate([[], *intents]))
-        supports = np.array([each.support for each in self._statistics], dtype=np.int64)
-        return Concepts(self._search.context, (sets, supports))
+        return Concepts(context, (sets, np.array([*map(len, extents)], dtype=np.int64)))
 
     def encode(self, X: Any) -> NDArray[np.bool_]:
         """For each row of ``X`` and each subgroup, whether the row is in it.
 
         The columns of a frame or a context are found by name, and those of an array by position.
         """
+        conditions, schema = [entry.conditions for entry in self._entries], self._about.schema
         if not isinstance(X, Context):
-            return tests.encode(self._conditions, self._schema, X, owner="a subgroup")
-        used = sorted({condition.column for each in self._conditions for condition in each})
-        fields = tuple(self._schema.fields[column] for column in used)
+            return tests.encode(conditions, schema, X, owner="a subgroup")
+        used = sorted({condition.column for each in conditions for condition in each})
+        fields = tuple(schema.fields[column] for column in used)
         cells, _, attributes = table_of(X)
         wanted = _find(attributes, [field.label for field in fields])
         if not used:
             return np.zeros((X.shape[0], 0), dtype=bool)
         table = cells.select(np.arange(X.shape[0], dtype=np.int32), wanted).to_cells()
-        moved = [
-            [c._replace(column=used.index(c.column)) for c in each] for each in self._conditions
-        ]
+        moved = [[c._replace(column=used.index(c.column)) for c in each] for each in conditions]
         return tests.encode(moved, Schema(fields, has_labels=False), table)
 
     def to_frame(self) -> pd.DataFrame:
         """A pandas frame with a row for each subgroup.
 
-        Its columns are ``conditions``, ``support``, ``share`` (of all rows, by weight), ``mean``,
-        ``low`` and ``high`` (a 95% interval for the mean), ``lift`` and ``quality``. The search
-        picked these subgroups for their means, so on its own rows the intervals flatter them.
-        Use `evaluate` on other rows for fair ones.
+        Its columns are those of a `Subgroup`, ``share`` (of all rows, by weight), and ``low`` and
+        ``high``: a 95% interval for the mean, widened to allow for the search. With a treatment,
+        ``control`` and ``treated`` are the means of the two arms.
         """
-        return self._frame(self._statistics)
+        return self._frame([entry.statistics for entry in self._entries])
 
-    def evaluate(self, X: Any, y: Any, *, sample_weight: Any = None) -> pd.DataFrame:
-        """The frame of `to_frame`, measured on other rows. ``y`` may name a column of ``X``."""
+    def evaluate(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        treatment: Any = None,
+        sample_weight: Any = None,
+        weight_kind: WeightKind = None,
+    ) -> pd.DataFrame:
+        """The frame of `to_frame`, measured on rows that the search has not seen.
+
+        No search chose these rows, so each interval and one-sided p-value is an ordinary one.
+        ``y`` and ``treatment`` may name columns of ``X``.
+        """
+        target, arm, request, *_ = self._about
         X, y = split_off(X, y)
+        if arm is not None:
+            X, treatment = split_off(X, treatment, "treatment")
+        elif treatment is not None:
+            raise ValueError("these subgroups were found without a treatment; leave it out")
         members = self.encode(X)
-        weights = checked_weights(sample_weight, len(members))
-        values = target_values(read_target(y, len(members)), self._target)
-        kept = weights > 0
-        return self._frame(self._measure(members[kept].T, values[kept], weights[kept]))
+        n_rows = len(members)
+        weights = read_weights(sample_weight, n_rows, weight_kind)
+        treated = arm and target_values(read_target(treatment, n_rows, "treatment"), arm) > 0
+        sample = Sample.of(target_values(read_target(y, n_rows), target), weights, treated)
+        masks = list(members[weights.counts > 0].T)
+        differences = (entry.statistics.difference for entry in self._entries)
+        signs = [1.0 if request.sign else math.copysign(1, each) for each in differences]
+        logs = log_p_values(masks, signs, sample.for_core(request.sign, is_tested=True), Run())
+        extents = (Extent(mask, 0, log_p) for mask, log_p in zip(masks, logs, strict=True))
+        is_class = target["positive"] is not None
+        return self._frame(measure(extents, sample, request, is_class=is_class)[1:])
 
     def _frame(self, statistics: list[Statistics]) -> pd.DataFrame:
         with needs_extra("io", "to_frame"):
             import pandas as pd
 
         frame = pd.DataFrame(statistics, columns=list(Statistics._fields), dtype=float)
-        frame.insert(0, "conditions", pd.Series(self._names, dtype=object))
-        return frame.astype({"support": np.int64})
+        names = [entry.names for entry in self._entries]
+        frame.insert(0, "conditions", pd.Series(names, dtype=object))
+        unused = ["lift"] if self._about.treatment else ["control", "treated"]
+        return frame.drop(columns=unused).astype({"support": np.int64})
 
     def p_values(
         self,
@@ -159,20 +200,25 @@ class Subgroups(ResultList[Subgroup]):
         n_jobs: int | None = -1,
         progress: bool = False,
     ) -> NDArray[np.float64]:
-        """For each subgroup, the chance that a search of pure noise finds one as good.
+        """For each subgroup, the chance that a search of pure noise finds as high a quality.
 
-        The search is run again on ``n_permutations`` shuffles of the target (Westfall and Young
-        1993). So the p-values allow for all the descriptions that were tried, and none is below
-        ``1 / (n_permutations + 1)``.
+        This tests a list that was made with ``alpha=None``. The search is run again on
+        ``n_permutations`` shuffles of the target (Westfall and Young 1993), so no p-value is below
+        ``1 / (n_permutations + 1)``, nor below the subgroup's own ``p_value``.
         """
         count = whole_number(n_permutations, "n_permutations", least=1, most=_MAX_PERMUTATIONS)
-        # A shuffle that ties must count, whatever the rounding.
-        qualities = np.array([each.quality for each in self._statistics]) * (1 - 1e-9)
+        if self._about.treatment is not None:
+            raise ValueError("no shuffle keeps a treatment's overall effect; use each p_value")
         if not len(self):
             return np.zeros(0)
+        search = self._search_for("p_values")
+        # A shuffle that ties must count, whatever the rounding.
+        qualities = np.array([each.quality for each in self]) * (1 - 1e-9)
         with running(n_jobs, progress, unit="shuffles", total=count) as run:
-            best = np.sort(self._search.best_by_chance(qualities.min(), count, random_state, run))
-        return np.asarray((1 + count - np.searchsorted(best, qualities)) / (1 + count))
+            best = np.sort(search.best_by_chance(qualities.min(), count, random_state, run))
+        shuffled = (1 + count - np.searchsorted(best, qualities)) / (1 + count)
+        # The shuffles move no thresholds, for which the own p-value allows.
+        return np.asarray(np.fmax(shuffled, [each.p_value for each in self]))
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each subgroup's mean, interval and size beside the whole table's.
@@ -182,80 +228,159 @@ class Subgroups(ResultList[Subgroup]):
         with needs_extra("plot", "plot"):
             from fcars.draw._findings import plot_subgroups
 
+        target, treatment = self._about.target, self._about.treatment
+        is_class = target["positive"] is not None
+        what = "" if treatment else "share with " if is_class else "mean of "
         return plot_subgroups(
-            [("all rows",), *self._names],
-            [self._whole, *self._statistics],
-            describe(self._target),
+            [("all rows",), *(entry.names for entry in self._entries)],
+            [self._about.whole, *(entry.statistics for entry in self._entries)],
+            what + _text.subject(target, treatment),
             ax,
-            is_class=self._target["positive"] is not None,
+            is_class=is_class,
         )
 
-    def __len__(self) -> int:
-        return len(self._attributes)
-
-    def _item(self, chosen: int) -> Subgroup:
-        each = self._statistics[chosen]
-        return Subgroup(self._names[chosen], each.support, each.mean, each.lift, each.quality)
-
-    def _take(self, chosen: NDArray[np.intp]) -> Subgroups:
-        attributes = [self._attributes[index] for index in chosen]
-        conditions = [self._conditions[index] for index in chosen]
-        return Subgroups(self._search, self._target, self._schema, attributes, conditions)
-
-    def _mean(self, mean: float) -> str:
-        return number(mean) if self._target["positive"] is None else f"{mean:.1%}"
+    def to_text(self, max_rows: int | None = None, p_values: Any = None) -> str:
+        """The list as aligned text, with the result of `p_values` in it if you pass that."""
+        entries = self._entries[:max_rows]
+        if p_values is not None:
+            pairs = zip(self._entries, p_values, strict=True)
+            entries = [e._replace(statistics=e.statistics._replace(p_value=p)) for e, p in pairs]
+        has_p = p_values is not None or self._about.request.alpha is not None
+        header = _text.header(self._about.whole, self._about.treatment, has_p=has_p)
+        rows = [
+            [index, *_text.cells(entry.names, entry.statistics, self._about.target, header)]
+            for index, entry in enumerate(entries[:max_rows])
+        ]
+        table = aligned([["", *header], *rows], ">" * len(header) + "<") if rows else []
+        rest = ["…"] * (len(rows) < len(self))
+        return "\n".join([self._caption(), *table, *rest, *self._notes()])
 
     def _caption(self) -> str:
-        side = "high" if self._search.request.sign > 0 else "low"
-        return (
-            f"{len(self):,} subgroup{'s' * (len(self) != 1)} where {describe(self._target)} is "
-            f"{side}; in all {self._whole.support:,} rows it is {self._mean(self._whole.mean)}"
-        )
+        target, treatment, request, _, whole, _ = self._about
+        return _text.caption(len(self), whole, target, treatment, request)
 
-    def _row(self, index: int) -> list[object]:
-        each = self[index]
-        figures = f"{each.support:,}", self._mean(each.mean), f"{each.lift:.2f}"
-        return [index, *figures, spelled(map(visible, each.conditions))]
+    def _notes(self) -> list[str]:
+        notes = []
+        if not self._about.n_found and self._about.request.alpha is not None:
+            notes.append("No group stands out by more than chance would explain.")
+        if not self.is_exact:
+            notes.append("The search was a beam, which can miss subgroups.")
+        if self.left_out:
+            notes.append(_text.left_out(self.left_out))
+        return notes
 
-    def _as_text(self, max_rows: int, p_values: NDArray[np.float64] | None = None) -> str:
-        rows = [[*_HEADER], *map(self._row, range(min(len(self), max_rows)))]
-        if p_values is not None:
-            for row, cell in zip(rows, ["p", *map("{:.2g}".format, p_values)], strict=False):
-                row.insert(-1, cell)
-        rest = ["…"] * (len(self) > max_rows)
-        return "\n".join([self._caption(), *(aligned(rows) if len(self) else []), *rest])
+    def _columns(self) -> list[str]:
+        has_p = self._about.request.alpha is not None
+        return _text.header(self._about.whole, self._about.treatment, has_p=has_p)
+
+    def _row(self, position: int) -> list[str]:
+        entry = self._entries[position]
+        return _text.cells(entry.names, entry.statistics, self._about.target, self._columns())
 
     def __repr__(self) -> str:
-        return self._as_text(MAX_ROWS)
+        return self.to_text(MAX_ROWS)
 
     def _repr_html_(self) -> str:
-        return table_html(self._caption(), _HEADER, len(self), self._row)
+        caption = " ".join([f"{self._caption()}.", *self._notes()])
+        return table_html(caption, ["", *self._columns()], len(self), lambda i: [i, *self._row(i)])
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def _item(self, position: int) -> Subgroup:
+        entry = self._entries[position]
+        figures = (getattr(entry.statistics, name) for name in Subgroup._fields[1:])
+        # Tuples that hold the very same NaN are equal.
+        same: Any = (math.nan if math.isnan(figure) else figure for figure in figures)
+        return Subgroup(entry.names, *same)
+
+    def _take(self, positions: NDArray[np.intp]) -> Subgroups:
+        return Subgroups(self._about, [self._entries[at] for at in positions], self._search)
 
     def __getstate__(self) -> dict[str, Any]:
+        about = self._about
         return {
             "version": _VERSION,
-            "search": {**self._search._asdict(), "request": self._search.request._asdict()},
-            "target": self._target,
-            "schema": self._schema.stored(),
-            "attributes": self._attributes,
-            "conditions": tests.stored(self._conditions),
+            "target": about.target,
+            "treatment": about.treatment,
+            "request": about.request._asdict(),
+            "schema": about.schema.stored(),
+            "whole": about.whole._asdict(),
+            "n_found": about.n_found,
+            "names": [entry.names for entry in self._entries],
+            "conditions": tests.stored(entry.conditions for entry in self._entries),
+            "statistics": [entry.statistics._asdict() for entry in self._entries],
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with restoring(state, "list of subgroups", _VERSION):
-            request = Request(**state["search"]["request"])
-            self._search = Search(**{**state["search"], "request": request})
-            self._target, self._attributes = state["target"], state["attributes"]
             if state["version"] == 1:
-                columns = state["columns"]
-                schema = schema_v1(columns["labels"], has_labels=columns["are_named"])
-                self._schema, self._conditions = conjunctions_v1(schema, state["conditions"])
-            else:
-                self._schema = Schema.restored(state["schema"])
-                self._conditions = tests.restored(state["conditions"])
+                vars(self).update(vars(_from_version_1(state)))
+                return
+            self._about = _About(
+                state["target"],
+                state["treatment"],
+                Request(**state["request"]),
+                Schema.restored(state["schema"]),
+                Statistics(**state["whole"]),
+                state["n_found"],
+            )
+            parts = state["names"], tests.restored(state["conditions"]), state["statistics"]
+            self._entries = [
+                _Entry(names, conditions, Statistics(**statistics))
+                for names, conditions, statistics in zip(*parts, strict=True)
+            ]
+            self._search = None
 
 
-_HEADER: list[object] = ["", "rows", "mean", "lift", "conditions"]
+def listed(
+    search: Search, found: Sequence[Found], target: Target, treatment: Target | None
+) -> Subgroups:
+    space, sample, request = search
+    extents = (Extent(each.rows(), each.cost, each.log_p) for each in found)
+    whole, *statistics = measure(extents, sample, request, is_class=target["positive"] is not None)
+    entries = [
+        _Entry(
+            tuple(map(space.name, each.predicates)),
+            tuple(map(space.for_new_rows, each.predicates)),
+            figures,
+            each.predicates,
+        )
+        for each, figures in zip(found, statistics, strict=True)
+    ]
+    about = _About(target, treatment, request, space.schema, whole, len(found))
+    return Subgroups(about, entries, search)
+
+
+def _from_version_1(state: dict[str, Any]) -> Subgroups:
+    """Form 1 held a context of all the conditions, and each row's target and weight."""
+    old, asked, columns = state["search"], state["search"]["request"], state["columns"]
+    request = Request(
+        **{name: asked[name] for name in Request._fields if name in asked},
+        min_rest=1,
+        search="exact" if asked["is_exact"] else "beam",
+        alpha=None,
+    )
+    space = Space.of_context(old["context"], Run())
+    sample = Sample(old["values"], old["weights"], np.ones(len(old["values"])))
+    schema = schema_v1(columns["labels"], has_labels=columns["are_named"])
+    schema, conjunctions = conjunctions_v1(schema, state["conditions"])
+    tried = space.core.predicates()
+    used = [[tried[attribute] for attribute in each] for each in state["attributes"]]
+    extents = (
+        Extent(
+            space.extent(each), math.log(request.max_conditions * math.comb(len(tried), len(each)))
+        )
+        for each in used
+    )
+    is_class = state["target"]["positive"] is not None
+    whole, *statistics = measure(extents, sample, request, is_class=is_class)
+    entries = [
+        _Entry(tuple(map(space.name, each)), conditions, figures, each)
+        for each, conditions, figures in zip(used, conjunctions, statistics, strict=True)
+    ]
+    about = _About(state["target"], None, request, schema, whole, len(entries))
+    return Subgroups(about, entries, Search(space, sample, request))
 
 
 def _find(names: Names, wanted: list[Hashable]) -> Indices:

@@ -8,48 +8,66 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from fcars._core.subgroups import discover
+from fcars._core.subgroups import CorePredicate
 from fcars._native.running import Run
-from fcars.fca._context import Context, table_of
+from fcars.learn.subgroups._sample import Sample
+from fcars.learn.subgroups._space import Space
 
 
 class Request(NamedTuple):
     k: int
     max_conditions: int
     exponent: float
+    #: The fewest rows that a subgroup holds, and the fewest that it leaves out.
     min_support: int
+    min_rest: int
     max_overlap: float
-    is_exact: bool
-    #: 1 to seek high means, and -1 to seek low ones.
+    #: 1 to seek high means, -1 to seek low ones, and 0 to seek effects that differ either way.
     sign: int
+    search: str
+    alpha: float | None
     min_quality: float = 0.0
 
 
+class Found(NamedTuple):
+    """One subgroup, as the core gives it."""
+
+    predicates: list[CorePredicate]
+    #: Its rows, 64 to a number.
+    words: NDArray[np.uint64]
+    quality: float
+    #: The logarithm of what allowing for the search multiplies its p-value by.
+    cost: float
+    log_p: float
+
+    def rows(self) -> NDArray[np.intp]:
+        octets = self.words.astype("<u8", copy=False).view(np.uint8)
+        return np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
+
+
 class Search(NamedTuple):
-    #: The rows of weight above 0, by the conditions.
-    context: Context
-    values: NDArray[np.float64]
-    weights: NDArray[np.float64]
+    space: Space
+    sample: Sample
     request: Request
 
-    def run(self, run: Run) -> list[tuple[list[int], float]]:
-        """The attributes and the quality of each subgroup."""
-        cells = table_of(self.context).cells
-        return discover(cells, self.request.sign * self.values, self.weights, self.request, run)
+    def run(self, run: Run) -> tuple[list[Found], bool]:
+        """The subgroups, and whether the search was exact."""
+        sample = self.sample.for_core(self.request.sign, is_tested=self.request.alpha is not None)
+        found, is_exact = self.space.core.discover(sample, self.request, run)
+        return [Found(*each) for each in found], is_exact
 
     def best_by_chance(
         self, least: float, n_permutations: int, random_state: object, run: Run
     ) -> NDArray[np.float64]:
         """The best quality for each shuffle of the target, or 0 where it is below `least`."""
-        random = check_random_state(random_state)
-        request = self.request._replace(k=1, max_overlap=1.0, min_quality=least)
-        if not request.is_exact:
-            # A beam's width follows k, and the shuffles must get the same search.
-            request = request._replace(k=self.request.k)
+        request = self.request._replace(alpha=None, max_overlap=1.0, min_quality=least)
+        # A beam's width follows k, and the shuffles must get the same search.
+        request = request._replace(k=1) if request.search == "exact" else request
         best = np.zeros(n_permutations)
-        for index in range(n_permutations):
-            shuffled = self._replace(values=random.permutation(self.values), request=request)
-            best[index] = max((found[1] for found in shuffled.run(Run(run.n_threads))), default=0)
+        shuffles = self.sample.shuffled(n_permutations, check_random_state(random_state))
+        for index, sample in enumerate(shuffles):
+            found, _ = Search(self.space, sample, request).run(Run(run.n_threads))
+            best[index] = found[0].quality if found else 0
             if run.on_progress:
                 run.on_progress(index + 1)
         return best

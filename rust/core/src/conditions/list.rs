@@ -108,6 +108,13 @@ impl Conditions {
         self.bins.view()
     }
 
+    /// The number of objects that meet a condition.
+    pub(crate) fn support(&self, condition: usize) -> usize {
+        let condition = &self.list[condition];
+        let inside: usize = condition.all_bins().map(|b| self.bins.get(b).len()).sum();
+        [inside, self.n_objects - inside][usize::from(condition.is_negated)]
+    }
+
     /// The objects that meet a condition, as bits.
     pub(crate) fn extent(&self, condition: usize) -> Result<&[u64]> {
         if let Some(extent) = self.extents[condition].get() {
@@ -139,11 +146,7 @@ impl Conditions {
 
     /// The context with one attribute for each condition. Sparse conditions stay sparse.
     pub fn to_context(&self, job: &Job) -> Result<Context> {
-        let size = |condition: &Condition| {
-            let inside: usize = condition.all_bins().map(|b| self.bins.get(b).len()).sum();
-            [inside, self.n_objects - inside][usize::from(condition.is_negated)]
-        };
-        let n_ones: usize = self.list.iter().map(size).sum();
+        let n_ones: usize = (0..self.list.len()).map(|at| self.support(at)).sum();
         let columns = if n_ones * 32 > self.list.len() * self.n_objects {
             let mut columns = BitMatrix::zeros(self.list.len(), self.n_objects)?;
             for condition in 0..self.list.len() {

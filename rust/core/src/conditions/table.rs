@@ -51,7 +51,7 @@ pub struct BinnedColumn {
 }
 
 /// What a condition asks of a column's bin.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Relation {
     AtLeast(u16),
     Below(u16),
@@ -63,7 +63,7 @@ pub enum Relation {
 }
 
 /// A condition on one column of a [`BinnedTable`].
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Predicate {
     pub column: usize,
     pub relation: Relation,

@@ -2,19 +2,19 @@
 
 use std::cmp::Ordering;
 
-use super::quality::Quality;
-use crate::context::Storage;
-use crate::{Context, Job, Result, bits, memory};
+use super::space::Space;
+use crate::conditions::objective::{Lanes, Objective};
+use crate::{Job, Result, bits, memory};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Subgroup {
+pub(super) struct Candidate {
     /// Ascending.
     pub attributes: Vec<u32>,
     pub quality: f64,
     pub weight: f64,
 }
 
-impl Subgroup {
+impl Candidate {
     /// The stated order: higher quality, more weight, fewer attributes, then earlier attributes.
     pub(super) fn order(&self, other: &Self) -> Ordering {
         (other.quality.total_cmp(&self.quality))
@@ -25,9 +25,10 @@ impl Subgroup {
 }
 
 pub(super) struct Selection<'a> {
-    pub context: &'a Context,
-    pub quality: &'a Quality,
-    pub subgroups: Vec<Subgroup>,
+    space: &'a Space,
+    /// An objective's statistics, and their width.
+    statistics: (&'a [Lanes], usize),
+    pub subgroups: Vec<Candidate>,
     pub extents: Vec<Vec<u64>>,
     /// The weight of every object, if they all have the same.
     pub common_weight: Option<f64>,
@@ -35,13 +36,16 @@ pub(super) struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(context: &'a Context, quality: &'a Quality, max_overlap: f64) -> Self {
+    pub fn new(space: &'a Space, objective: &'a impl Objective, max_overlap: f64) -> Self {
+        let (statistics, width) = (objective.statistics(), objective.width());
+        let first = statistics[0][1];
+        let are_equal = statistics.iter().step_by(width).all(|row| row[1] == first);
         Self {
-            context,
-            quality,
+            space,
+            statistics: (statistics, width),
             subgroups: Vec::new(),
             extents: Vec::new(),
-            common_weight: quality.is_unweighted().then(|| quality.weight(0)),
+            common_weight: are_equal.then_some(first),
             max_overlap,
         }
     }
@@ -57,25 +61,35 @@ impl<'a> Selection<'a> {
     }
 
     /// Takes candidates in the stated order until there are `k` subgroups.
-    pub fn extend(&mut self, mut candidates: Vec<Subgroup>, k: usize, job: &Job) -> Result<()> {
-        candidates.sort_unstable_by(Subgroup::order);
+    pub fn extend(&mut self, mut candidates: Vec<Candidate>, k: usize, job: &Job) -> Result<()> {
+        candidates.sort_unstable_by(Candidate::order);
         for candidate in candidates {
             if self.subgroups.len() == k {
                 break;
             }
             job.check()?;
-            let extent = self.extent(&candidate.attributes)?;
-            let repeats = |(listed, other): (&Subgroup, &Vec<u64>)| {
-                let (a, b) = (listed.weight, candidate.weight);
-                self.may_overlap(a, b) && self.overlaps(a, b, self.weight_in_common(&extent, other))
-            };
-            if !self.subgroups.iter().zip(&self.extents).rev().any(repeats) {
-                let bytes = (self.extents.len() + 1) * size_of_val(&extent[..]);
-                memory::ensure(bytes, "the subgroups' rows")?;
-                self.subgroups.push(candidate);
-                self.extents.push(extent);
+            let extent = self.space.extent(self.space.named(&candidate.attributes))?;
+            if !self.repeats(&extent, candidate.weight) {
+                self.push(candidate, extent)?;
             }
         }
+        Ok(())
+    }
+
+    /// Whether a set of this weight overlaps a listed one too much.
+    pub fn repeats(&self, extent: &[u64], weight: f64) -> bool {
+        let repeats = |(listed, other): (&Candidate, &Vec<u64>)| {
+            let (a, b) = (listed.weight, weight);
+            self.may_overlap(a, b) && self.overlaps(a, b, self.weight_in_common(extent, other))
+        };
+        self.subgroups.iter().zip(&self.extents).rev().any(repeats)
+    }
+
+    pub fn push(&mut self, subgroup: Candidate, extent: Vec<u64>) -> Result<()> {
+        let bytes = (self.extents.len() + 1) * size_of_val(&extent[..]);
+        memory::ensure(bytes, "the subgroups' rows")?;
+        self.subgroups.push(subgroup);
+        self.extents.push(extent);
         Ok(())
     }
 
@@ -83,23 +97,8 @@ impl<'a> Selection<'a> {
         if let Some(weight) = self.common_weight {
             return weight * bits::vectorized(|| bits::count_common(a, b)) as f64;
         }
-        let mut common = a.to_vec();
+        let (mut common, (statistics, width)) = (a.to_vec(), self.statistics);
         bits::intersect(&mut common, b);
-        self.quality.sum_over(&common)[1]
-    }
-
-    pub fn extent(&self, attributes: &[u32]) -> Result<Vec<u64>> {
-        let mut extent = bits::full(self.context.n_objects());
-        if let Storage::Bits(columns) = self.context.columns()?.storage() {
-            for &attribute in attributes {
-                bits::intersect(&mut extent, columns.row(attribute as usize));
-            }
-        } else {
-            extent.fill(0);
-            for object in self.context.extent(attributes)? {
-                bits::insert(&mut extent, object as usize);
-            }
-        }
-        Ok(extent)
+        (bits::members(&common).map(|row| statistics[row as usize * width][1])).sum()
     }
 }

@@ -13,7 +13,7 @@ use super::strata::{Bounds, Screen, Strata};
 use crate::bits::{self, BitMatrix};
 use crate::conditions::objective::{Lanes, Objective, add};
 use crate::subgroups::quality::Quality;
-use crate::subgroups::selection::{Selection, Subgroup};
+use crate::subgroups::selection::{Candidate, Selection};
 use crate::{Incidence, Job, Result, memory};
 
 pub(super) struct Branch<'a> {
@@ -224,7 +224,7 @@ impl<'a> Branch<'a> {
                 .map(|&column| self.attributes[column as usize - 1]);
             let mut attributes = Vec::from_iter(named.chain(self.first));
             attributes.sort_unstable();
-            let subgroup = Subgroup {
+            let subgroup = Candidate {
                 attributes,
                 quality,
                 weight,

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use hashbrown::HashMap;
 
-use crate::subgroups::selection::Subgroup;
+use crate::subgroups::selection::Candidate;
 
 /// 128 bits of a hash of an extent.
 pub(super) type Fingerprint = [u64; 2];
@@ -26,7 +26,7 @@ struct Entries {
 }
 
 #[derive(Clone, PartialEq)]
-struct Ranked(Subgroup);
+struct Ranked(Candidate);
 
 impl Eq for Ranked {}
 
@@ -57,7 +57,7 @@ impl Pool {
     }
 
     /// What the pool ends with does not depend on the order of the offers.
-    pub fn offer(&self, subgroup: Subgroup, extent: Fingerprint) {
+    pub fn offer(&self, subgroup: Candidate, extent: Fingerprint) {
         let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
         let (
             Entries {
@@ -86,7 +86,7 @@ impl Pool {
         }
     }
 
-    pub fn into_subgroups(self) -> Vec<Subgroup> {
+    pub fn into_subgroups(self) -> Vec<Candidate> {
         let entries = self
             .entries
             .into_inner()

@@ -1,17 +1,25 @@
 //! The depth-first walk of one thread.
 
+use super::Meter;
 use super::branch::Branch;
 use super::database::{Database, Meeting};
 use super::pool::Pool;
 use super::strata::{Screen, Strata};
 use crate::bits::{Extractor, Simd, WithSimd};
+use crate::subgroups::quality::Quality;
 use crate::subgroups::selection::Selection;
 use crate::{Job, Result};
+
+/// A node's own work, and that of an offer, take as long as meeting so many columns.
+const NODE_COLUMNS: usize = 32;
+const OFFER_COLUMNS: usize = 32;
 
 /// What all threads share in one walk.
 #[derive(Clone, Copy)]
 pub(super) struct Walk<'a> {
+    pub quality: &'a Quality,
     pub strata: &'a Strata,
+    pub meter: Option<&'a Meter>,
     pub selection: &'a Selection<'a>,
     pub pool: &'a Pool,
     /// Shorter conjunctions were offered by an earlier walk.
@@ -62,7 +70,11 @@ impl WithSimd for Step<'_> {
 
 impl Walk<'_> {
     pub fn screen(&self) -> Screen {
-        Screen::new(self.selection.quality, self.pool.threshold())
+        Screen::new(self.quality, self.pool.threshold())
+    }
+
+    pub fn spend(&self, steps: usize) -> Result<()> {
+        self.meter.map_or(Ok(()), |meter| meter.spend(steps))
     }
 
     /// Offers the branch's single refinements, and returns those that are worth refining further.
@@ -117,6 +129,7 @@ impl Walk<'_> {
         if length > self.max_conditions {
             return Ok(None);
         }
+        self.spend((database.columns.len() - column + NODE_COLUMNS) * database.n_words())?;
         mask.clear();
         mask.extend(database.words(column));
         let is_last = length == self.max_conditions;
@@ -132,6 +145,7 @@ impl Walk<'_> {
             .filter(|kept| kept.may_qualify && length >= self.min_conditions)
         {
             self.job.check()?;
+            self.spend(OFFER_COLUMNS * branch.database.n_words())?;
             path.push(database.columns[meeting.column].id);
             branch.offer(path, self.selection, self.pool, extent);
             path.pop();

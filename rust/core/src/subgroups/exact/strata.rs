@@ -143,11 +143,12 @@ impl Screen {
     /// A smaller exponent never gives a lower quality, so it is rounded down to 1, ½ or 0.
     pub fn new(quality: &Quality, threshold: f64) -> Self {
         let mut coefficients = [0.0; 3];
-        let degree = usize::from(quality.exponent < 1.0) + usize::from(quality.exponent < 0.5);
+        let degree =
+            usize::from(quality.shape.exponent < 1.0) + usize::from(quality.shape.exponent < 0.5);
         coefficients[degree] = threshold * threshold * (1.0 - 1e-9);
         Self {
             coefficients,
-            min_support: quality.min_support as f64,
+            min_support: quality.min_objects as f64,
             max_slope: quality.max_deviation,
         }
     }
