@@ -2,8 +2,6 @@
 
 import itertools
 import json
-import os
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,11 +9,7 @@ import pytest
 
 import fcars
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(not CHROMIUM and "CI" not in os.environ, reason="no chromium")
+expect = pytest.importorskip("playwright.sync_api").expect
 
 ANIMALS = {
     "duck": ["flies", "swims"],
@@ -25,35 +19,13 @@ ANIMALS = {
 }
 
 
-@pytest.fixture(scope="module")
-def tab():
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=CHROMIUM)
-        yield browser.new_page(offline=True)
-        browser.close()
-
-
 @pytest.fixture
-def show(tab, tmp_path):
-    """Open a lattice's page. It must load nothing else, and report no error."""
-    path, requests, errors = tmp_path / "page.html", [], []
-    listeners = {
-        "request": lambda request: requests.append(request.url),
-        "pageerror": lambda error: errors.append(error),
-        "console": lambda message: errors.append(message.text),
-    }
-
+def show(visit, tmp_path):
     def open_page(lattice, **options):
-        lattice.write(path, **options)
-        tab.goto(path.as_uri())
-        return tab
+        lattice.write(tmp_path / "page.html", **options)
+        return visit(tmp_path / "page.html")
 
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-    yield open_page
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert (requests, errors) == ([path.as_uri()], [])
+    return open_page
 
 
 @pytest.fixture

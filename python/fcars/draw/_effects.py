@@ -145,7 +145,7 @@ def _draw_bars(ax: Axes, bars: Bars, n_letters: int) -> None:
 
 def _mark(axis: Axis, limits: tuple[float, float], measure: Measure) -> None:
     if not measure.is_factor:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         return
     # Round factors, at even steps of their logarithm.
     step = (limits[1] - limits[0]) / 4

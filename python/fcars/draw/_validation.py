@@ -73,7 +73,7 @@ def _svg(figure: Figure) -> str:
 
 def _in_per_cent(*axes: Any) -> None:
     for axis in axes:
-        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(PercentFormatter(1))
 
 

@@ -75,7 +75,8 @@ def test_every_view_shows_whole_conditions(model):
     texts = [" and ".join(rule.conditions) for rule in model.rules_]
     assert model.get_feature_names_out().tolist() == texts
     assert model.to_frame().conditions.tolist() == [rule.conditions for rule in model.rules_]
-    assert all(text.replace("\\", "") in model.to_text().replace("\\", "") for text in texts)
+    joint = (" and ".join(rule.conditions) for rule in model.rules_ if len(rule.conditions) > 1)
+    assert all(text.replace("\\", "") in model.to_text().replace("\\", "") for text in joint)
     page = model._repr_mimebundle_()["text/html"]
     assert "&lt;i&gt;" in page
     assert "<i>" not in page

@@ -16,9 +16,11 @@ import pyarrow as pa
 import pymysql
 import pytest
 import sqlglot
+from click.testing import CliRunner
 
 import fcars
 from fcars import RuleClassifier, RuleRegressor
+from fcars.cli import main
 from fcars.learn.rules._dialects import DIALECTS
 from fcars.tables.conditions import Condition
 from tests.learn.rules.test_outputs import FRESH
@@ -251,10 +253,30 @@ def from_file(text, folder):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_random_models_score_alike_in_python_and_in_sql(database, seed):
+def test_random_models_score_alike_in_python_and_in_sql(database, seed, tmp_path):
     model = random_model(seed, has_zone=database.name != "mysql")
     table = random_table(seed + 100, 200, is_later=True)
-    assert database.scores(model, table) == pytest.approx(scores(model, table), rel=0, abs=1e-9)
+    model.save(tmp_path / "m.json")
+    found = database.scores(fcars.load_model(tmp_path / "m.json"), table)
+    assert found == pytest.approx(scores(model, table), rel=0, abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_they_score_alike_from_their_file_and_in_the_command(seed, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model, table = random_model(seed, has_zone=True), random_table(seed + 100, 200, is_later=True)
+    model.save("m.json")
+    assert np.array_equal(scores(fcars.load_model("m.json"), table), scores(model, table))
+    expected = getattr(model, "predict_proba", model.predict)(table).reshape(len(table), -1)
+    expected = expected[:, 1:] if expected.shape[1] == 2 else expected
+    table.rename(columns=str).to_parquet("t.parquet")
+    table.astype({"dose": "float32"}).to_csv("t.csv", index=False)
+    for name in ("t.parquet", "t.csv"):
+        result = CliRunner().invoke(main, ["predict", "m.json", name, "--out", "s.parquet"])
+        assert result.exit_code == 0, result.stderr
+        found = pd.read_parquet("s.parquet")
+        found = found.filter(like="probability") if found.shape[1] > 1 else found
+        assert found.to_numpy() == pytest.approx(expected, abs=1e-6), name
 
 
 def test_models_of_stored_form_1(database):

@@ -114,6 +114,20 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
         self.classes_ = classes
         return self
 
+    def refit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """A new model with the same lines, and weights that are fitted to these rows.
+
+        Columns are read as before, and `monotone` holds. A points card keeps its scale.
+        """
+        table = self._table_to_fit(X, y)
+        weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
+        classes, counts, outcome = self._outcome(y, weights)
+        if self._scale and classes.tolist() != self.classes_.tolist():
+            raise ValueError(f"y must have the classes of the card, {self.classes_.tolist()}")
+        model = self._refitted(table, y, counts, outcome)
+        model.classes_ = classes
+        return model._on_scale(self._scale) if self._scale else model
+
     def _outcome(self, y: ArrayLike, weights: Weights) -> tuple[Any, NDArray[np.float64], Outcome]:
         """The classes, the rows that each row stands for, and the target for the core."""
         classes, positions = encode_labels(y, len(weights.counts))
@@ -303,6 +317,22 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
         counts, outcome = self._outcome(y, weights, exposure)
         self._fit(table, y, counts, outcome)
         return self
+
+    def refit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | None = None,
+    ) -> Self:
+        """A new model with the same lines, and weights that are fitted to these rows.
+
+        Columns are read as before, and `monotone` holds.
+        """
+        table = self._table_to_fit(X, y)
+        weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
+        return self._refitted(table, y, *self._outcome(y, weights, exposure))
 
     def _outcome(
         self, y: ArrayLike, weights: Weights, exposure: ArrayLike | None

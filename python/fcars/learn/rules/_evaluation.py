@@ -99,11 +99,13 @@ class Evaluation:
 
 def split(by: pd.Series[Any]) -> tuple[pd.Index[Any], list[Rows]]:
     """The values in order, a missing one last, and the rows of each."""
+    import pandas as pd
+
     labels: Any
     codes, labels = by.factorize(sort=True)
     if (codes < 0).any():
         codes = np.where(codes < 0, len(labels), codes)
-        labels = labels.astype(object).insert(len(labels), np.nan)
+        labels = pd.Index([*labels, np.nan], dtype=object, tupleize_cols=False)
     ends = np.cumsum(np.bincount(codes))[:-1]
     return labels.rename(by.name), np.split(np.argsort(codes, kind="stable"), ends)
 

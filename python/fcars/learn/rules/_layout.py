@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fcars.learn._text import spelled
 from fcars.learn.rules._fitting import Floats, Line
-from fcars.learn.rules._scoring import Scorer
+from fcars.learn.rules._scoring import Scorer, column_of
 from fcars.tables import dates
 from fcars.tables.categories import Category, written
-from fcars.tables.conditions import Condition
+from fcars.tables.conditions import Condition, meets
 from fcars.tables.fields import Field
 
 _THRESHOLDS = (">=", "<")
+# The largest group of categories is spelt out only up to this size.
+_MAX_LISTED = 4
 
 
 class Entry(NamedTuple):
@@ -40,7 +42,9 @@ def place_of(value: Category, field: Field) -> Any:
     return dates.as_microseconds(value)[()] if field.kind == "date" else value
 
 
-def sections(scorer: Scorer, supports: Sequence[int | None]) -> list[list[Entry]]:
+def sections(
+    scorer: Scorer, supports: Sequence[int | None], category_rows: Mapping[str, Sequence[int]]
+) -> list[list[Entry]]:
     """The entries on each column alone, and last those on several. Each line is in one section."""
     entries = [
         Entry((index,), line, scorer.weights[index + 1], supports[index + 1])
@@ -51,10 +55,16 @@ def sections(scorer: Scorer, supports: Sequence[int | None]) -> list[list[Entry]
         first, *others = {condition.column for condition in entry.conditions}
         by_column.setdefault(None if others else first, []).append(entry)
     joint = by_column.pop(None, [])
-    alone = [
-        _on_one_column(own, scorer.schema.fields[own[0].conditions[0].column], supports[0])
-        for own in by_column.values()
-    ]
+    alone = []
+    for own in by_column.values():
+        field = scorer.schema.fields[position := own[0].conditions[0].column]
+        if sets := scorer.own_sets(position):
+            groups = _groups(
+                [entries[at] for at in sets], field, category_rows.get(field.name) or ()
+            )
+            alone.append([*groups, *(each for each in own if each.indices[0] not in sets)])
+        else:
+            alone.append(_on_one_column(own, field, supports[0]))
     return [*alone, joint] if joint else alone
 
 
@@ -107,6 +117,30 @@ def _bands(steps: list[Entry], field: Field, n_rows: int | None) -> Iterator[Ent
         )
 
 
+def _groups(sets: list[Entry], field: Field, rows: Sequence[int]) -> list[Entry]:
+    """Sets of categories as groups that do not overlap, the largest weight first."""
+    position, every = sets[0].conditions[0].column, range(len(field.categories))
+    met = np.array([meets(each.conditions[0], field, column_of(field, every)) for each in sets])
+    codes_of: dict[tuple[int, ...], list[int]] = {}
+    for code in every:
+        codes_of.setdefault(tuple(np.flatnonzero(met[:, code])), []).append(code)
+    longest, groups = max(codes_of.values(), key=len), []
+    for places, codes in codes_of.items():
+        condition = Condition(position, "in", tuple(field.categories[code] for code in codes))
+        is_rest = codes is longest and len(codes) > _MAX_LISTED
+        groups.append(
+            Entry(
+                tuple(sets[place].indices[0] for place in places),
+                (condition._replace(wording=" is any other" if is_rest else None),),
+                sum((sets[place].weights for place in places), np.zeros_like(sets[0].weights)),
+                sum(rows[code] for code in codes) if len(rows) == len(every) else None,
+            )
+        )
+    if not field.is_ordered:
+        groups.sort(key=lambda each: -each.weights[0])
+    return sorted(groups, key=lambda each: each.conditions[0].wording is not None)
+
+
 def entry_text(entry: Entry, scorer: Scorer, rate: Callable[[float], str]) -> str:
     """The conditions, and for a trend its slope as `rate` writes it."""
     text = spelled(condition.text(scorer.schema) for condition in entry.conditions)
@@ -119,9 +153,10 @@ def entry_text(entry: Entry, scorer: Scorer, rate: Callable[[float], str]) -> st
         n_steps = abs(math.log2(end) - math.log2(start))
         step = f"{'doubling' if end > start else 'halving'}{of}"
     else:
-        # A power of ten of which the trend holds from 3 to 30.
-        unit = float(f"1e{math.floor(math.log10(max(abs(end - start), 1e-300) / 3))}")
-        n_steps = abs(end - start) / unit
+        # The column's own unit if that reads well, or a power of ten that fits 3 to 30 times.
+        span = max(abs(end - start), 1e-300)
+        unit = 1.0 if 1 <= span <= 100 else float(f"1e{math.floor(math.log10(span / 3))}")
+        n_steps = span / unit
         side = "above" if end > start else "below"
-        step = f"{written(unit)}{of} {side} {written(trend.values[0])}"
+        step = f"{'unit' if unit == 1 else written(unit)}{of} {side} {written(trend.values[0])}"
     return f"{text}: {rate(float(entry.weights[0]) / (n_steps or math.inf))} for each {step}"

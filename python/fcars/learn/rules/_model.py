@@ -25,7 +25,15 @@ from fcars.learn._weights import WeightKind
 from fcars.learn.rules._editing import edited
 from fcars.learn.rules._effects import plot_card
 from fcars.learn.rules._file import MAX_RULES, Saved, write_model
-from fcars.learn.rules._fitting import Fit, Line, Outcome, Settings, fit_lines, importances
+from fcars.learn.rules._fitting import (
+    Fit,
+    Line,
+    Outcome,
+    Settings,
+    fit_lines,
+    importances,
+    weigh_lines,
+)
 from fcars.learn.rules._points import Scale
 from fcars.learn.rules._scorecard import ModelRule, Scorecard
 from fcars.learn.rules._scoring import Batch, Scorer
@@ -107,6 +115,19 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
         self._set_fit(schema, fit)
         self._describe(_rows_that_count(table, counts), y, outcome)
 
+    def _refitted(self, table: Any, y: Any, counts: NDArray[np.float64], outcome: Outcome) -> Self:
+        check_is_fitted(self)
+        table, schema = _rows_that_count(table, counts), self._schema
+        signs = self._signs([field.label for field in schema.fields], outcome)
+        columns, _ = schema.read(table, self._scorer().used, owner=type(self).__name__)
+        with running(self.n_jobs, self.progress, unit="steps") as run:
+            fit = weigh_lines(list(self._lines), schema, columns, outcome, signs, run)
+        model = copy.copy(self)
+        model._scale = None
+        model._set_fit(schema, fit)
+        model._describe(table, y, outcome, self._target)
+        return model
+
     def _describe(self, table: Any, y: Any, outcome: Outcome, unnamed: str = "y") -> None:
         name = getattr(y, "name", None)
         self._target = name if name and isinstance(name, str) else unnamed
@@ -178,6 +199,7 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
             self._is_poisson,
             self._scale,
             self._score_range,
+            (self._reference or {}).get("category_rows") or {},
         )
 
     def transform(self, X: Any) -> NDArray[np.float64]:

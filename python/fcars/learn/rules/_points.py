@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-#: Added before rounding down. A half goes up, even where a database's last digit falls short.
-HALF = 0.5 + 1e-9
+from fcars.tables.fields import Field
+
 #: Whole numbers up to here add up exactly, as floats and as a database's integers.
 MAX_POINTS = 10**7
 
@@ -45,6 +45,14 @@ class Scale(NamedTuple):
 
     def as_weights(self, points: NDArray[Any]) -> NDArray[np.float64]:
         return np.concatenate([self.log_odds(points[:1]), points[1:] / self.slope])
+
+
+def half(field: Field) -> float:
+    """What a trend's points gain before they are rounded down.
+
+    A half goes up even if its last digit falls short, as that of the float32 0.7 does.
+    """
+    return 0.5 + (2**-14 if field.storage == "float32" else 1e-9)
 
 
 def whole_points(

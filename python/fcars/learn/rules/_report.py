@@ -13,7 +13,7 @@ import jinja2
 import numpy as np
 from scipy.special import expit, logit
 
-from fcars import __version__
+from fcars._core import __version__
 from fcars._native.names import visible
 from fcars.draw._validation import Estimates, plot_groups, plot_overview
 from fcars.learn.rules._evaluation import Evaluation
@@ -357,6 +357,8 @@ class _Report:
         card = self.evaluation.card
         if card.n_outputs > 1:
             return "Predicted class"
+        if card.scale and not card.scale.position:
+            return "Points"
         return "Predicted " + ("chance" if card.classes else "rate" if card.is_poisson else "value")
 
     def _score_cuts(self, spread: Spread) -> list[str]:
@@ -364,5 +366,8 @@ class _Report:
         card, cuts = self.evaluation.card, np.array(spread.bands.cuts, float)
         if card.classes and card.n_outputs > 1:
             return [visible(card.classes[int(cut) % card.n_outputs]) for cut in cuts]
+        if card.scale and not card.scale.position:
+            # The chance of the card's own class falls from band to band, but its points rise.
+            return [fixed(points, 0) for points in card.scale.points(cuts)]
         values = expit(cuts) if card.classes else np.exp(cuts) if card.is_poisson else cuts
         return [*map(self.findings.outcome, values)]

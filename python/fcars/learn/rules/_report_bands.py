@@ -83,10 +83,14 @@ def hidden_cells(sizes: Floats, others: Floats) -> Any:
 
 def shown_bands(spread: Spread, counts: Floats, names: list[str] | None = None) -> Iterator[Band]:
     """A small band joins its neighbour. `names` stand in for the cuts' own text."""
-    groups = joined(spread.bands.sizes(spread.codes, counts))
+    groups = joined(sizes := spread.bands.sizes(spread.codes, counts))
+    # Missing cells and other categories are named only if there are or were some.
+    is_named = (sizes + spread.shares > 0) | (
+        np.arange(len(sizes)) < len(sizes) - 1 - (spread.bands.field.kind == "category")
+    )
     names = names or [visible(written(cut)) for cut in spread.bands.cuts]
     for group in np.unique(groups):
-        places = np.flatnonzero(groups == group)
+        places = np.flatnonzero((groups == group) & is_named)
         rows, before = np.flatnonzero(groups[spread.codes] == group), spread.shares[places].sum()
         if len(rows) or before:
             yield Band(_band_label(spread.bands, places.tolist(), names), rows, float(before))

@@ -134,8 +134,8 @@ class Findings:
             ]
             if found:
                 name = f"Column {visible(spread.bands.field.name)}" if place else "The score"
-                base = "in training" if spread.is_from_training else "overall"
-                yield f"{name} is spread otherwise than {base} in {_listed(found)}."
+                base = "the training rows" if spread.is_from_training else "all the rows here"
+                yield f"{name} has shifted from {base} in {_listed(found)}."
 
 
 def _listed(items: list[str]) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -70,6 +70,8 @@ class Scorecard:
     scale: Scale | None
     #: The lowest and the highest log-odds of the training rows, if they are known.
     score_range: tuple[float, float] | None
+    #: For some columns by their names, the training rows of each category.
+    category_rows: Mapping[str, Sequence[int]]
 
     @property
     def n_outputs(self) -> int:
@@ -79,7 +81,7 @@ class Scorecard:
     def subject(self) -> str:
         """What the score is about."""
         if self.classes is None or len(self.classes) > 2:
-            return visible(self.target)
+            return "class" if self.classes and self.target == "y" else visible(self.target)
         return visible(f"{self.target}={self.classes[self.scale.position if self.scale else 1]}")
 
     def _title(self) -> str:
@@ -119,7 +121,7 @@ class Scorecard:
 
     @cached_property
     def sections(self) -> list[list[Entry]]:
-        return sections(self.scorer, self.supports)
+        return sections(self.scorer, self.supports, self.category_rows)
 
     def _tables(self) -> list[Table]:
         whole = Entry((), (), self.scorer.weights[0], self.supports[0])
@@ -165,10 +167,12 @@ class Scorecard:
         if None in self.supports:
             notes.append(('The weight of a line with "?" rows has not been fitted.', []))
         fields = self.scorer.schema.fields
-        filled = [at for at in self.scorer.used if fields[at].typical is not None]
+        conditions = (each for own in self.sections for entry in own for each in entry.conditions)
+        used = dict.fromkeys(each.column for each in conditions)
+        filled = [at for at in used if fields[at].typical is not None]
         if typical := [*map(self._typical, filled)]:
             notes.append(("A missing cell, or a new category, counts as", typical))
-        if others := [fields[at].name for at in self.scorer.used if fields[at].typical is None]:
+        if others := [fields[at].name for at in used if fields[at].typical is None]:
             notes.append(('A missing cell meets no condition but "is missing" in', others))
         if left_out := [f"{each.name} ({each.left_out})" for each in fields if each.left_out]:
             more = len(left_out) - _MAX_LEFT_OUT

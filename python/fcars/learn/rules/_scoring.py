@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from fcars._core.runtime import ensure_memory
 from fcars.learn.rules._fitting import Floats, Line
-from fcars.learn.rules._points import HALF
+from fcars.learn.rules._points import half
 from fcars.tables import dates
 from fcars.tables.columns import MISSING, Column, as_table, take_rows
 from fcars.tables.conditions import Condition, meets
@@ -87,9 +87,10 @@ class Scorer:
         return result
 
     def _factor(self, index: int, condition: Condition, column: Column) -> NDArray[Any]:
-        met = column.by_row(meets(condition, self.schema.fields[condition.column], column))
+        field = self.schema.fields[condition.column]
+        met = column.by_row(meets(condition, field, column))
         if self.is_whole and condition.is_trend and (steps := abs(self.weights[index + 1, 0])):
-            return np.asarray(np.floor(met * steps + HALF) / steps)
+            return np.asarray(np.floor(met * steps + half(field)) / steps)
         return met
 
     def _product(self, index: int, conditions: Sequence[Condition], batch: Batch) -> NDArray[Any]:
@@ -110,6 +111,16 @@ class Scorer:
         """The lines that name this column and no other."""
         named = ({condition.column for condition in line} for line in self.lines)
         return [index for index, columns in enumerate(named) if columns == {position}]
+
+    def own_sets(self, position: int) -> list[int]:
+        """A column's lines that only pick categories, if the card shows them as groups."""
+        if self.schema.fields[position].kind != "category":
+            return []
+        tests = {at: [each.relation for each in self.lines[at]] for at in self.own_lines(position)}
+        sets = [at for at, own in tests.items() if own in (["in"], ["not in"], [">="], ["<"])]
+        # With no typical value, a missing cell or a new category would be in no group.
+        is_grouped = len(sets) > 1 and self.schema.fields[position].typical is not None
+        return sets if is_grouped else []
 
     def effect(self, position: int, column: Column) -> Floats:
         """What a column's own lines add, for each of its cells."""

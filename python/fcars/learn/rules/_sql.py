@@ -12,7 +12,7 @@ from fcars._native.names import quoted, visible
 from fcars.learn._text import spelled
 from fcars.learn.rules._dialects import DIALECTS, Dialect, comment, find_dialect, number
 from fcars.learn.rules._fitting import Line
-from fcars.learn.rules._points import HALF
+from fcars.learn.rules._points import half
 from fcars.learn.rules._sql_columns import SQLColumn
 from fcars.tables.date_formats import ISO
 from fcars.tables.schema import Schema
@@ -82,8 +82,8 @@ def _term(line: Line, weight: float, schema: Schema, dialect: Dialect) -> str:
         if not condition.is_trend:
             tests.append(column.test(condition))
         elif isinstance(weight, int):
-            points = f"FLOOR({abs(weight)} * {column.trend(condition)} + {number(HALF)})"
-            value = "-" * (weight < 0) + dialect.cast(points, "INT")
+            points = f"{abs(weight)} * {column.trend(condition)} + {number(half(column.field))}"
+            value = "-" * (weight < 0) + dialect.cast(f"FLOOR({points})", "INT")
         else:
             value = f"{value} * {column.trend(condition)}"
     if tests:

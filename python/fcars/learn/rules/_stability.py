@@ -124,6 +124,7 @@ def _checksum(scorer: Scorer) -> int:
 
 def training_shares(scorer: Scorer, table: Any, counts: Floats) -> Reference:
     """What a model keeps of its training rows. A band of under five rows is kept as empty."""
+    category_rows = _category_rows(scorer, table, counts)
     if len(counts) > _MAX_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(len(counts), _MAX_ROWS, replace=False))
         table, counts = take_rows(table, rows), counts[rows]
@@ -144,18 +145,33 @@ def training_shares(scorer: Scorer, table: Any, counts: Floats) -> Reference:
         "columns": {
             fields[at].name: described(fields[at], batch.columns[at]) for at in scorer.used
         },
+        "category_rows": category_rows,
     }
+
+
+def _category_rows(scorer: Scorer, table: Any, counts: Floats) -> dict[str, list[int]]:
+    """For the groups on the card. Missing cells count for the typical category."""
+    columns, _ = scorer.schema.read(table, filter(scorer.own_sets, scorer.used))
+    found = {}
+    for position, column in columns.items():
+        field, codes = scorer.schema.fields[position], column.by_row(column.values)
+        codes = np.where(codes < 0, field.categories.index(field.typical), codes)
+        rows = np.bincount(codes, counts, len(field.categories))
+        found[field.name] = [*map(round, rows.tolist())]
+    return found
 
 
 def checked_reference(node: Node, schema: Schema) -> Reference:
     """The training shares of a model file."""
-    node.with_keys(("rows", "score", "columns")).get("rows").whole(1)
+    node.with_keys(("rows", "score", "columns", "category_rows")).get("rows").whole(1)
     score, columns = node.get("score"), node.get("columns")
     score.with_keys(("cuts", "shares", "checksum", "weights")).get("checksum").whole()
     for weight in score.get("weights").items():
         weight.number()
     _check_bands(score, Field(None, "score", "number"))
     for field in schema.fields:
+        for rows in node.get("category_rows", {}).get(field.name, []).items():
+            rows.whole()
         if columns.has(field.name):
             _check_bands(columns.get(field.name).with_keys(("cuts", "shares")), field)
     return dict(node.value)
