@@ -8,6 +8,7 @@ import doctest
 import re
 import runpy
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -21,6 +22,7 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(python|pycon|console|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+PUBLIC_TABLES = {"production.md": ["credit-g.arff"]}
 # A line that each example must print.
 PRINTED = {
     "rmcs_lattice.py": r"5 neighbours: right on 5\d\d of 600 rows",
@@ -81,6 +83,9 @@ def empty_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_code_blocks(page, request, monkeypatch):
+    # Public tables stay outside the project.
+    for name in PUBLIC_TABLES.get(page.name, ()):
+        shutil.copy(request.getfixturevalue("data") / "tables" / name, name)
     if "psycopg" in page.read_text(encoding="utf-8"):
         for name, value in request.getfixturevalue("postgres").items():
             monkeypatch.setenv("PG" + name.replace("dbname", "database").upper(), str(value))
@@ -92,7 +97,9 @@ def test_code_blocks(page, request, monkeypatch):
         elif language == "sh":
             check_shell(block)
         elif block.startswith(">>>"):
-            session = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
+            # To doctest, a blank line would end an output.
+            marked = re.sub(r"\n\n(?!>>>)", "\n<BLANKLINE>\n", block)
+            session = doctest.DocTestParser().get_doctest(marked, names, page.name, str(page), 0)
             assert runner.run(session, clear_globs=False).failed == 0
             names = session.globs
         else:
