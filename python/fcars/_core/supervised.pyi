@@ -8,7 +8,9 @@ from fcars._native.sets import Indices, Sets
 
 __all__ = ["collisions", "entropy", "residual", "shortest_descriptions"]
 
-def collisions(table: CoreContext, classes: Indices) -> tuple[Indices, int]: ...
+def collisions(
+    table: CoreContext, classes: Indices, weights: NDArray[np.float64]
+) -> tuple[Indices, NDArray[np.bool_]]: ...
 def entropy(
     table: CoreContext, classes: Indices, cover_weight: float, limits: Limits, run: Run
 ) -> FactorArrays: ...

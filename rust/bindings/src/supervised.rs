@@ -1,7 +1,7 @@
 //! Factors guided by class labels.
 
 use fcars_core::factors::{self, Labels, entropy_factors, residual_factors};
-use numpy::PyReadonlyArray1;
+use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, SetsIn, SetsOut, indices, indices_out, sets_out};
@@ -46,13 +46,18 @@ fn residual<'py>(
 fn collisions<'py>(
     table: &CoreContext,
     classes: PyReadonlyArray1<'py, i32>,
-) -> PyResult<(Array<'py, i32>, usize)> {
+    weights: PyReadonlyArray1<'py, f64>,
+) -> PyResult<(Array<'py, i32>, Array<'py, bool>)> {
     let py = classes.py();
     let labels = Labels::new(indices(&classes)?, &table.0).or_raise()?;
+    let weights = weights.as_slice()?;
     let found = py
-        .detach(|| factors::collisions(&table.0, labels))
+        .detach(|| factors::collisions(&table.0, labels, weights))
         .or_raise()?;
-    Ok((indices_out(py, found.majorities), found.n_objects))
+    Ok((
+        indices_out(py, found.majorities),
+        found.is_mixed.into_pyarray(py),
+    ))
 }
 
 #[pyfunction]

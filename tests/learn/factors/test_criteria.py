@@ -136,4 +136,4 @@ def test_the_native_module_refuses_wrong_labels(classes, message):
     with pytest.raises(ValueError, match=message):
         supervised.residual(table, classes, np.ones(2), (1, 1), Run())
     with pytest.raises(ValueError, match=message):
-        supervised.collisions(table, classes)
+        supervised.collisions(table, classes, np.ones(2))

@@ -207,3 +207,9 @@ def test_a_boolean_array_gets_the_factors_that_are_named(seed):
     frame, factors = pd.DataFrame(X).add_prefix("x"), model.transformer_
     for name, column in zip(factors.get_feature_names_out(), factors.transform(X).T, strict=True):
         assert np.array_equal(frame.eval(name.replace("not ", "~")), column)
+
+
+def test_relabel_follows_relative_weights_and_collisions_count_rows():
+    X, y = [[1], [1], [1], [0]], ["a", "a", "b", "a"]
+    model = FactorClassifier("paper").fit(X, y, [0.5, 0.5, 1.01, 2.5])
+    assert (model.predict([[1], [0]]).tolist(), model.n_collisions_) == (["b", "a"], 3)

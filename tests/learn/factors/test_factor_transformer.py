@@ -159,3 +159,15 @@ def test_a_failed_refit_leaves_the_old_model_whole():
     with pytest.raises(ValueError, match="coverage"):
         fitted.set_params(coverage=2).fit(ANIMALS.iloc[:, :2], MAMMAL)
     assert np.array_equal(fitted.transform(ANIMALS), fitted.factorization_.A)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("unit", [1, 0.3])
+def test_supports_and_collisions_count_rows_under_weights(criterion, unit):
+    table, repeats = random_table(0, 120, 5, 0.5), np.arange(120) % 4
+    labels = table[:, 0] ^ (np.arange(120) % 9 == 1)
+    counts = repeats if unit == 1 else np.sign(repeats)
+    fitted = FactorTransformer(criterion, max_factors=3).fit(table, labels, repeats * unit)
+    codes, rows = fitted.transform(table), np.arange(120).repeat(counts)
+    assert fitted.supports_.tolist() == (counts @ codes).tolist() != []
+    assert fitted.n_collisions_ == oracle.collisions(codes[rows], labels[rows])[1] > 0

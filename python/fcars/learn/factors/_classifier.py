@@ -111,14 +111,16 @@ class FactorClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
         if len(rows) < len(classes):
             codes, classes, weights = codes[rows], classes[rows], weights.kept()
 
-        copies = weights.repeated_rows()
-        packed = pack_table(codes[copies], objects=range(len(copies))).cells
+        packed = pack_table(codes, objects=range(len(classes))).cells
         present, positions = np.unique(classes, return_inverse=True)
-        majorities, n_collisions = supervised.collisions(packed, positions[copies].astype(np.int32))
+        majorities, is_mixed = supervised.collisions(
+            packed, positions.astype(np.int32), weights.values
+        )
         if self.relabel or self.estimator == "paper":
-            classes[copies] = present[majorities]
+            classes = present[majorities]
         self.estimator_ = self._fit_estimator(transformer, codes, labels[classes], weights)
-        self.transformer_, self.classes_, self.n_collisions_ = transformer, labels, n_collisions
+        self.transformer_, self.classes_ = transformer, labels
+        self.n_collisions_ = round(weights.counts[is_mixed].sum())
         self._supports: Any = (
             np.append(weights.counts.sum(), codes.T @ weights.counts).round().astype(int)
         )

@@ -78,7 +78,8 @@ class FactorTransformer(TransformerMixin, TableEstimator):  # type: ignore[misc]
     Attributes
     ----------
     factorization_ : Factorization
-        The factors of the scaled training table, which it holds too. So it is not saved.
+        The factors of the scaled training table, which it holds too. So it is not saved. Under
+        ``"cover"`` and ``"entropy"``, weights repeat its rows.
     n_factors_ : int
     supports_ : ndarray
         The training rows that have each factor.
@@ -191,18 +192,19 @@ class FactorTransformer(TransformerMixin, TableEstimator):  # type: ignore[misc]
         scaler = self._fit_scaler(table, y, weights, target)
         schema = scaler._schema if isinstance(scaler, ConceptualScaler) else unread_schema(table)
 
-        scaled = _scaled(scaler, table)
+        scaled, counts = _scaled(scaler, table), weights.counts
         if self.criterion != "residual" and (weights.values != 1).any():
             rows = weights.repeated_rows()
-            scaled, classes = (
-                _safe_indexing(scaled, rows),
-                classes if classes is None else classes[rows],
-            )
+            # The copies of a row share its part in a support.
+            scaled, counts = _safe_indexing(scaled, rows), (counts / np.bincount(rows))[rows]
+            classes = None if classes is None else classes[rows]
         names = _attribute_names(scaler, [field.name for field in schema.fields])
         context = Context(scaled, objects=range(scaled.shape[0]), attributes=names.tolist())
         found = self._factorize(context, classes, weights)
         cells, descriptions = table_of(context).cells, factor_record(found).intents
-        n_collisions = None
+        supports, n_collisions = factor_record(found).supports, None
+        if (counts != 1).any():
+            supports = (found.extents @ counts).round().astype(np.int64)
         with running(self.n_jobs) as run:
             if self.description == "shortest":
                 distinct = _distinct_rows(cells)
@@ -210,12 +212,12 @@ class FactorTransformer(TransformerMixin, TableEstimator):  # type: ignore[misc]
             if classes is not None:
                 # Factors follow from attributes, so beside them they tell no more rows apart.
                 codes = cells if self.mode == "add" else factors.encode(cells, descriptions, run)
-                _, n_collisions = supervised.collisions(codes, classes)
+                n_collisions = round(counts[supervised.collisions(codes, classes, counts)[1]].sum())
 
         self.scaler_, self._descriptions, self._adds = scaler, descriptions, self.mode == "add"
         self._factorization: Factorization | None = found
         self.n_factors_, self.n_collisions_ = len(found), n_collisions
-        self.supports_, self._n_attributes = factor_record(found).supports, len(names)
+        self.supports_, self._n_attributes = supports, len(names)
         self._set_schema(schema)
         return self
 

@@ -1,39 +1,36 @@
 //! Objects of different classes that get the same factors.
 
 use super::Labels;
-use crate::{Context, Result};
+use crate::{Context, Error, Result};
 
 /// What grouping objects with equal rows does to their classes.
 #[derive(Clone, Debug)]
 pub struct Collisions {
-    /// For each object, the most common class in its group. Ties go to the lower class.
+    /// For each object, the heaviest class in its group. Ties go to the lower class.
     pub majorities: Vec<u32>,
-    /// The objects in groups that hold more than one class.
-    pub n_objects: usize,
+    /// For each object, whether its group holds more than one class.
+    pub is_mixed: Vec<bool>,
 }
 
-pub fn collisions(context: &Context, labels: Labels<'_>) -> Result<Collisions> {
-    let groups = context.rows().equal_rows()?;
-    let mut pairs: Vec<_> = (groups.class_of_row.iter().copied())
-        .zip(labels.classes.iter().copied())
-        .collect();
-    pairs.sort_unstable();
-    let mut majority_of_group = Vec::with_capacity(groups.sizes.len());
-    let mut n_objects = 0;
-    for group in pairs.chunk_by(|a, b| a.0 == b.0) {
-        let largest = (group.chunk_by(|a, b| a == b))
-            .reduce(|best, run| if run.len() > best.len() { run } else { best })
-            .unwrap_or(group);
-        majority_of_group.push(largest[0].1);
-        if largest.len() < group.len() {
-            n_objects += group.len();
-        }
+pub fn collisions(context: &Context, labels: Labels<'_>, weights: &[f64]) -> Result<Collisions> {
+    if weights.len() != context.n_objects() {
+        return Err(Error::Invalid("each object needs one weight".into()));
     }
-    let majorities = (groups.class_of_row.iter())
-        .map(|&group| majority_of_group[group as usize])
-        .collect();
+    let groups = context.rows().equal_rows()?.class_of_row;
+    let mut objects =
+        Vec::from_iter((0..weights.len()).map(|at| (groups[at], labels.classes[at], weights[at])));
+    // By weight too, so that the order of the objects changes no sum.
+    objects.sort_unstable_by_key(|&(group, class, weight)| (group, class, weight.to_bits()));
+    let by_group = Vec::from_iter(objects.chunk_by(|a, b| a.0 == b.0).map(|group| {
+        let (first, last) = (group[0].1, group[group.len() - 1].1);
+        let heaviest = (group.chunk_by(|a, b| a.1 == b.1))
+            .map(|class| (class[0].1, class.iter().map(|each| each.2).sum::<f64>()))
+            .reduce(|best, class| if class.1 > best.1 { class } else { best });
+        (heaviest.map_or(first, |(class, _)| class), first != last)
+    }));
+    let (majorities, is_mixed) = groups.iter().map(|&at| by_group[at as usize]).unzip();
     Ok(Collisions {
         majorities,
-        n_objects,
+        is_mixed,
     })
 }
