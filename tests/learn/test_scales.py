@@ -141,3 +141,26 @@ def test_stored_scales_open():
     assert scaler.get_feature_names_out()[row].tolist() == [
         *["x0>=L", "x0>=XL", "x1<18", "x2!=b", "x3:primary"]
     ]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_stored_form_2_opens():
+    scaler = pickle.loads((FIXTURES / "scaler-v2.pickle").read_bytes())
+    # In Tokyo, where it was fitted, this is already the fourth.
+    new = {"day": pd.Timestamp("2024-01-03 20:00", tz="UTC"), "price": "$1,500", 2024: 0}
+    new |= {"wait": pd.Timedelta(hours=1), "size": "L", "town": " oslo", "colour": "orange"}
+    row = scaler.transform(pd.DataFrame([new]))[0]
+    assert scaler.get_feature_names_out()[row].tolist() == [
+        *["day>=2024-01-04", "price>=40", "wait<300000", "size>=M", "size>=L"],
+        *["town!=Lima", "colour:warm"],
+    ]
+    assert scaler.left_out_ == {"id": "an identifier"}
+
+
+def test_dates_held_as_text_take_listed_thresholds():
+    days = ["2024-01-31", "2024-02-02"]
+    expected = {"x>=2024-02-01": [1], "x<2024-02-01": [0]}
+    assert (
+        extents(days, ["2024-02-01"]) == extents(pd.to_datetime(days), ["2024-02-01"]) == expected
+    )
+    assert extents(days, ("ordinal", days)) == {"x>=2024-02-02": [1]}

@@ -62,7 +62,7 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
     Attributes
     ----------
     left_out_ : dict
-        The columns that have no attributes, such as identifiers, each with the reason.
+        The columns that were left out, such as identifiers, each with the reason.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Only if the columns have names.

@@ -14,6 +14,7 @@ from fcars.tables.categories import Category, as_category, written
 from fcars.tables.columns import NEW, Column
 from fcars.tables.conditions import Condition
 from fcars.tables.fields import Field, listed_categories
+from fcars.tables.notation import is_date
 
 ORDERED = ("ordinal", "dual-ordinal", "interordinal", "biordinal")
 SCALE_NAMES = ("nominal", *ORDERED, "dichotomic", "contranominal")
@@ -35,7 +36,10 @@ class Scale(NamedTuple):
         has_numbers = column.kind == "number" and not column.missing().all()
         if not is_list or has_numbers or column.kind == "date":
             return False
-        return any(isinstance(value, str) for value in self.values)
+        texts = {value for value in self.values if isinstance(value, str)}
+        # Among dates held as text, a list of only some days gives thresholds.
+        is_partial = not column.is_declared and not texts.issuperset(column.categories)
+        return bool(texts) and not (is_partial and all(map(is_date, texts)))
 
 
 def read_scale(label: object, wanted: object) -> Scale:
