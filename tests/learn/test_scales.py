@@ -164,3 +164,12 @@ def test_dates_held_as_text_take_listed_thresholds():
         extents(days, ["2024-02-01"]) == extents(pd.to_datetime(days), ["2024-02-01"]) == expected
     )
     assert extents(days, ("ordinal", days)) == {"x>=2024-02-02": [1]}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_stored_durations_keep_their_crosses_and_names():
+    scaler, names, crosses = pickle.loads((FIXTURES / "scaler-durations-v1.pickle").read_bytes())
+    waits = pd.to_timedelta(["0s", "1.5s", "1D", "-30D", "400D", "40000D"])
+    X = pd.DataFrame(dict.fromkeys(scaler.feature_names_in_, waits))
+    assert scaler.transform(X).tolist() == crosses
+    assert scaler.get_feature_names_out().tolist() == names

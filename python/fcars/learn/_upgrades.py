@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from fcars.tables.categories import Category
 from fcars.tables.conditions import Condition
 from fcars.tables.fields import Field
 from fcars.tables.schema import Schema
 
 _KINDS = {">=": "number", "<": "number", "true": "boolean", "false": "boolean"}
 _KINDS |= {"from": "date", "before": "date", "in": "category", "not in": "category"}
+_DURATION = re.compile(r"(?=.{21}$)(-?\d{9,}) ([a-z]*)")
+
+
+def with_whole_unit(value: Category) -> Category:
+    """Form 1 stored a duration as numpy's text, which ends after 21 characters."""
+    if isinstance(value, str) and (found := _DURATION.fullmatch(value)):
+        for unit in ("nanoseconds", "microseconds", "milliseconds"):
+            if unit.startswith(found[2]):
+                return f"{found[1]} {unit}"
+    return value
 
 
 def schema_v1(labels: Sequence[Hashable], *, has_labels: bool) -> Schema:

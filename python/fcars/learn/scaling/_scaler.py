@@ -20,7 +20,7 @@ from fcars._native.arguments import whole_number
 from fcars._native.running import Run
 from fcars.learn._stored import TableEstimator
 from fcars.learn._text import distinct_names
-from fcars.learn._upgrades import columns_v1
+from fcars.learn._upgrades import columns_v1, with_whole_unit
 from fcars.learn.scaling import _scales
 from fcars.tables import conditions
 from fcars.tables.bins import BinnedTable
@@ -295,11 +295,16 @@ class ConceptualScaler(TransformerMixin, TableEstimator):  # type: ignore[misc]
                 replace(
                     field,
                     kind=kind,
-                    categories=categories,
+                    categories=tuple(map(with_whole_unit, categories)),
                     is_ordered=is_ordered and bool(categories),
                 )
             )
-            self._conditions += _scales.attributes(scale, place, values)
+            for condition in _scales.attributes(scale, place, values):
+                whole = tuple(map(with_whole_unit, condition.values))
+                if whole != condition.values:
+                    wording = condition.text(schema).removeprefix(field.name)
+                    condition = condition._replace(values=whole, wording=wording)
+                self._conditions.append(condition)
         self._schema = replace(schema, fields=tuple(fields))
 
     def __sklearn_tags__(self) -> Tags:
