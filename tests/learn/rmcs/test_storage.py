@@ -106,3 +106,12 @@ def test_stored_form_2_opens():
     pooled, hamming = pickle.loads((FIXTURES / "rmcs-v2.pickle").read_bytes())
     assert pooled.predict_proba(NEW)[:, 1] == pytest.approx([0.984355, 0.999569], abs=1e-6)
     assert hamming.explain(NEW)["neighbors"].tolist() == [(1, 30, 31), (9, 11, 12)]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_hamming_tells_large_integers_apart_in_stored_and_new_models():
+    stored = pickle.loads((FIXTURES / "rmcs-hamming-v1.pickle").read_bytes())
+    X = 2**62 + np.arange(12)[:, None] % 3
+    new = RMCSClassifier([("bayes", BernoulliNB())], cv=2, metric="hamming", n_neighbors=2)
+    for model in (stored, new.fit(X, np.arange(12) % 2)):
+        assert model.explain(X[:3])["neighbors"].tolist() == [(0, 3), (1, 4), (2, 5)]

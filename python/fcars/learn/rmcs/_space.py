@@ -47,7 +47,7 @@ class Space(TypedDict):
     #: How the columns become numbers under a Minkowski metric.
     encoding: Encoding | None
     #: Under the Hamming metric, the columns in use, each with its different numbers if it has any.
-    values: dict[int, Floats | None] | None
+    values: dict[int, NDArray[Any] | None] | None
     #: For each of a point's columns, its factor (Minkowski) or its weight (Hamming).
     weights: Floats | None
     #: The matrices that project the columns and the outputs, if both are used.
@@ -148,11 +148,13 @@ def _joined(space: Space, columns: Any, outputs: Any) -> Any:
     return np.rint(points, out=points)
 
 
-def _different_numbers(column: Column) -> Floats:
-    return np.unique(as_floats(column)[~column.missing()])
+def _different_numbers(column: Column) -> NDArray[Any]:
+    """Whole numbers stay whole, since floats would merge large ones."""
+    cells = column.values if column.values.dtype.kind in "iu" else as_floats(column)
+    return np.unique(cells[~column.missing()])
 
 
-def _codes(values: dict[int, Floats | None], schema: Schema, table: Any) -> Indices:
+def _codes(values: dict[int, NDArray[Any] | None], schema: Schema, table: Any) -> Indices:
     """Each cell's place among its column's values, which a missing and a new one follow."""
     columns = read_again(schema, table, [*values], _OWNER)
     codes = np.zeros((table.shape[0], max(len(values), 1)), np.int32)
@@ -160,7 +162,8 @@ def _codes(values: dict[int, Floats | None], schema: Schema, table: Any) -> Indi
         column = columns[position]
         places, n_known = column.values, len(column.categories)
         if known is not None:
-            cells, n_known = as_floats(column), len(known)
+            are_whole = known.dtype.kind in "iu" and column.values.dtype.kind in "iu"
+            cells, n_known = column.values if are_whole else as_floats(column), len(known)
             places = np.where(np.isin(cells, known), np.searchsorted(known, cells), NEW)
         row[:] = np.where(column.missing(), n_known, np.where(places == NEW, n_known + 1, places))
     return codes

@@ -63,7 +63,7 @@ def space_v1(state: Mapping[str, Any]) -> tuple[Schema, Any]:
             categories[position], space["values"][position] = known, None
         else:
             known = sorted(known)
-            space["values"][position] = np.array(known, dtype=np.float64)
+            space["values"][position] = np.array(known)
         code_of = {value: code for code, value in enumerate([*known, None])}
         points[:, position] = np.array([code_of[value] for value in old])[points[:, position]]
     return _schema(state, categories), space
