@@ -204,7 +204,7 @@ class FactorTransformer(TransformerMixin, TableEstimator):  # type: ignore[misc]
         cells, descriptions = table_of(context).cells, factor_record(found).intents
         supports, n_collisions = factor_record(found).supports, None
         if (counts != 1).any():
-            supports = (found.extents @ counts).round().astype(np.int64)
+            supports = np.asarray(found.extents @ counts).round().astype(np.int64)
         with running(self.n_jobs) as run:
             if self.description == "shortest":
                 distinct = _distinct_rows(cells)
