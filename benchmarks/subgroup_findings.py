@@ -18,7 +18,7 @@ from scipy.stats import fisher_exact, ttest_ind
 
 import fcars
 
-N_RUNS = sized(100, 1)
+N_RUNS = sized(50, 1)
 PUBLIC = (
     "attrition credit-g credit_data lending_club mlc_churn wa_churn HMDA email spambase pima "
     "College CPS1988 deliveries diamonds Hitters Sacramento Wage concrete"
@@ -96,7 +96,7 @@ def noise() -> None:
         for name, runs in listing.items()
     ]
     if os.environ.get("FCARS_DATA") and N_RUNS > 1:
-        rows.append(shuffled_retail(20))
+        rows.append(shuffled_retail(10))
     print_table(["noise", "runs that list anything", "intervals that hold, `alpha=None`"], rows)
 
 
@@ -135,7 +135,7 @@ def planted() -> None:
     def rows() -> Iterator[list[object]]:
         for kind in ("a class of 30%", "a class of 2%", "normal", "lognormal", "an effect"):
             are_pure, are_whole, hold = [], [], []
-            for seed in range(sized(150, 6)):
+            for seed in range(sized(90, 6)):
                 rng = np.random.default_rng(seed)
                 X, (columns, cause) = people(rng, 2000), CAUSES[seed % len(CAUSES)]
                 inside = cause(X).to_numpy()

@@ -1,17 +1,15 @@
-"""Subgroup discovery beside pysubgroup, on the same Boolean columns, and the cost of its tests.
+"""The speed of subgroup discovery: beside pysubgroup, with its tests, and on large tables.
 
-    python benchmarks/subgroups.py classes|numbers [TABLE ...]
-    python benchmarks/subgroups.py default|large|threads|rows
+    python benchmarks/subgroups.py [pysubgroup] [default] [large]
 
-pysubgroup and numba must be installed for the first two.
+The first part needs pysubgroup and numba.
 """
 
 import contextlib
 import sys
 import time
-import timeit
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from statistics import geometric_mean
 from typing import Any
@@ -23,8 +21,9 @@ from common import peak_memory, print_table, sized, timed
 
 import fcars
 
-CLASSES = "attrition credit-g credit_data hypothyroid lending_club mlc_churn mushroom spambase"
-NUMBERS = "College CPS1988 deliveries diamonds Hitters Sacramento SaratogaHouses concrete"
+CLASSES = ["credit-g", "mushroom", "mlc_churn", "spambase"]
+NUMBERS = ["College", "diamonds", "Sacramento", "concrete"]
+MORE = "attrition credit_data hypothyroid lending_club CPS1988 deliveries Hitters SaratogaHouses"
 K, MOST_COLUMNS, MOST_ROWS = 10, 160, 10_000
 
 
@@ -48,12 +47,10 @@ def boolean_table(name: str) -> tuple[pd.DataFrame, np.ndarray]:
     return cells.iloc[:, :MOST_COLUMNS], np.asarray(y if y.dtype == float else is_rarest)
 
 
-def ours(cells: Any, y: np.ndarray, depth: int, n_jobs: int = 1) -> float:
+def ours(cells: pd.DataFrame, y: np.ndarray, depth: int) -> float:
     plain: Any = {"alpha": None, "search": "exact", "max_overlap": 1, "min_support": 1}
     # A context, since a frame's flags would be searched with their negations too.
-    found = fcars.subgroups(
-        fcars.Context(cells), y, k=K, max_conditions=depth, n_jobs=n_jobs, **plain
-    )
+    found = fcars.subgroups(fcars.Context(cells), y, k=K, max_conditions=depth, n_jobs=1, **plain)
     return max(each.quality for each in found)
 
 
@@ -74,125 +71,79 @@ def theirs(cells: pd.DataFrame, y: np.ndarray, search: str) -> tuple[float, floa
     return time.perf_counter() - start, scale * found.results[0][0]
 
 
-def beside_pysubgroup(names: list[str], searches: list[str]) -> None:
+def pysubgroup() -> None:
     warnings.simplefilter("ignore")
-    speed_ups, beam_ratios = [], []
+    speed_ups = []
 
     def rows() -> Iterator[list[object]]:
-        for name in names:
+        for name in sized(CLASSES + NUMBERS, ["pima"]):
             cells, y = boolean_table(name)
-            for search in searches:
-                theirs(cells.iloc[:, :5], y, search)  # numba compiles on the first call
+            searches = ["Apriori", "DFS" if y.dtype == bool else "DFSNumeric"]
+            theirs(cells.iloc[:, :5], y, "Apriori")  # numba compiles on the first call
             exact, best = min(theirs(cells, y, search) for search in searches)
-            beam = theirs(cells, y, "BeamSearch")[0]
             three = timed(partial(ours, cells, y, 3), partial(np.isclose, best), repeats=15)
-            five = timed(partial(ours, cells, y, 5))
+            five = timed(partial(ours, cells, y, 5), patience=1)
             speed_ups.append(exact / three)
-            beam_ratios.append(five / beam)
-            times = (f"{1000 * seconds:,.1f}" for seconds in (three, exact, five, beam))
+            times = (f"{1000 * seconds:,.1f}" for seconds in (exact, three, five))
             yield [name, "{:,} × {}".format(*cells.shape), *times, f"{exact / three:,.0f}"]
+        yield ["geometric mean", "", "", "", "", f"{geometric_mean(speed_ups):,.0f}"]
 
-    header = [
-        "table",
-        "shape",
-        "fcars 3, ms",
-        "exact 3, ms",
-        "fcars 5, ms",
-        "beam 3, ms",
-        "speed-up",
-    ]
-    print_table(header, rows())
-    print(f"Geometric means: {geometric_mean(speed_ups):,.0f} times as fast at three conditions;")
-    print(f"five conditions take {geometric_mean(beam_ratios):.2f} of the beam search's time.")
+    print_table(["table", "shape", "pysubgroup 3, ms", "3, ms", "5, ms", "speed-up at 3"], rows())
 
 
-def cpu_seconds(call: Callable[[], object], repeats: int = 3) -> float:
-    """The least of a few runs. On one thread, CPU time is the time of an idle machine."""
-    return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=sized(repeats, 1)))
-
-
-def default() -> Iterator[list[object]]:
-    for name in sized(f"{CLASSES} {NUMBERS}".split(), ["pima"]):
-        cells, y = boolean_table(name)
-        row: list[object] = [name]
-        for X in (cells, tasks.load(name, max_rows=MOST_ROWS)[0]):
+def default() -> None:
+    def row(form: str, tables: dict[str, tuple[Any, np.ndarray]]) -> list[object]:
+        seconds, ratios = [], {}
+        for name, (X, y) in tables.items():
             search = partial(fcars.subgroups, X, y, n_jobs=1)
-            plain, tested = (cpu_seconds(partial(search, alpha=alpha)) for alpha in (None, 0.05))
-            row += [f"{1000 * tested:.0f}", f"{tested / plain:.1f}"]
-        yield row
+            plain, tested = (timed(partial(search, alpha=a), patience=0.3) for a in (None, 0.05))
+            seconds.append(tested)
+            ratios[name] = tested / plain
+        worst = max(ratios, key=lambda name: ratios[name])
+        times = (f"{1000 * each:,.0f}" for each in (np.median(seconds), max(seconds)))
+        mean = geometric_mean(ratios.values())
+        return [form, *times, f"{mean:.1f}", f"{ratios[worst]:.1f} ({worst})"]
+
+    names = sized(CLASSES + NUMBERS + MORE.split(), ["pima"])
+    flags = {name: boolean_table(name) for name in names}
+    raw = {name: (tasks.load(name, max_rows=MOST_ROWS)[0], flags[name][1]) for name in names}
+    header = ["columns", "median, ms", "slowest, ms", "over `alpha=None`", "at worst"]
+    print_table(header, [row("as they are", raw), row("Boolean", flags)])
 
 
-def large_table(kind: str) -> tuple[pd.DataFrame, np.ndarray]:
-    rng = np.random.default_rng(0)
-    if kind == "wide":
-        numbers = rng.normal(size=sized((2000, 300), (50, 3)))
-        signal = numbers[:, 0] + numbers[:, 1] * (numbers[:, 2] > 0)
-        return pd.DataFrame(numbers), signal + rng.normal(size=len(signal)) > 0.5
-    codes = rng.integers(0, sized(300, 3), (10, sized(100_000, 50)))
-    table = pd.DataFrame(
-        {f"t{at}": np.char.add("v", row.astype(str)) for at, row in enumerate(codes)}
-    )
-    return table, codes[0] % 2 + (codes[1] % 3 == 0) + rng.normal(size=len(table)) > 1
+def large_table(shape: tuple[int, int], n_categories: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Normal numbers, or so many even categories, and a class that depends on a few columns."""
+    rng, shape = np.random.default_rng(0), sized(shape, (50, 3))
+    if n_categories:
+        codes = rng.integers(0, n_categories, shape)
+        cells = np.array([f"v{code}" for code in range(n_categories)], object)[codes]
+        signal = codes[:, 0] % 2 + (codes[:, 1] % 3 == 0) - 0.5
+    else:
+        cells = rng.normal(size=shape)
+        signal = cells[:, 0] + cells[:, 1] * (cells[:, 2] > 0)
+    return pd.DataFrame(cells), signal + rng.normal(size=len(signal)) > 0.5
 
 
-def large() -> Iterator[list[object]]:
-    for kind, name in [("wide", "2,000 × 300 numbers"), ("tall", "100,000 × 10 of 300 categories")]:
-        X, y = large_table(kind)
-        search = cpu_seconds(partial(fcars.subgroups, X, y, n_jobs=1), 2)
-        fit = cpu_seconds(partial(fcars.RuleClassifier(n_jobs=1).fit, X, y), 2)
-        setup = f"import fcars, subgroups as s; X, y = s.large_table({kind!r}); fcars.subgroups"
-        before, peak = peak_memory(setup, "fcars.subgroups(X, y)")
-        yield [name, f"{search:.2f}", f"{search / fit:.1f}", (peak - before) // 10**6]
+def large() -> None:
+    def row(shape: tuple[int, int], n_categories: int) -> list[object]:
+        X, y = large_table(shape, n_categories)
+        one, two = (timed(partial(fcars.subgroups, X, y, n_jobs=n), patience=1) for n in (1, 2))
+        fit = timed(partial(fcars.RuleClassifier(n_jobs=1).fit, X, y), patience=1)
+        setup = f"import fcars, subgroups as s; X, y = s.large_table({shape}, {n_categories})"
+        before, peak = peak_memory(f"{setup}; fcars.subgroups", "fcars.subgroups(X, y)")
+        cells = f"of {n_categories} categories" if n_categories else "numbers"
+        name = "{:,} × {} {}".format(*shape, cells)
+        return [name, f"{one:.2f}", f"{two:.2f}", f"{one / fit:.1f}", (peak - before) // 10**6]
 
-
-def threads() -> Iterator[list[object]]:
-    for name in sized(["attrition", "lending_club", "spambase", "diamonds"], ["diamonds"]):
-        cells, y = boolean_table(name)
-        depths = range(3, 12)
-        is_long = (timed(partial(ours, cells, y, d), repeats=1) > sized(0.3, 0) for d in depths)
-        if depth := next((d for d, long in zip(depths, is_long, strict=False) if long), None):
-            one, two = (timed(partial(ours, cells, y, depth, n_jobs)) for n_jobs in (1, 2))
-            yield [name, depth, f"{one:.2f}", f"{two:.2f}", f"{one / two:.2f}"]
-
-
-def planted(n_rows: int, kind: str) -> tuple[np.ndarray, np.ndarray]:
-    rng = np.random.default_rng(0)
-    cells = rng.integers(100, size=(n_rows, 200), dtype=np.uint8) < rng.integers(5, 70, 200)
-    y = cells[:, :3].all(axis=1) + cells[:, 3:9].sum(axis=1) / 4 + rng.normal(size=n_rows)
-    return cells, y > 1.5 if kind == "class" else y
-
-
-def rows() -> Iterator[list[object]]:
-    few, many = sized((100_000, 1_000_000), (50, 100))
-    for kind in ("class", "number"):
-        small, large = (timed(partial(ours, *planted(n, kind), sized(3, 1))) for n in (few, many))
-        setup = (
-            f"import subgroups as s; X, y = s.planted({many}, {kind!r}); s.ours(X[:99], y[:99], 1)"
-        )
-        before, peak = peak_memory(setup, f"s.ours(X, y, {sized(3, 1)})")
-        yield [
-            kind,
-            f"{small:.3f}",
-            f"{large:.2f}",
-            f"{large / small:.1f}",
-            (peak - before) // 10**6,
-        ]
+    tables = [((2000, 300), 0), ((100_000, 10), 300), ((1_000_000, 10), 0)]
+    header = ["table", "1 thread, s", "2 threads, s", "over a rule model's fit", "MB more"]
+    print_table(header, (row(*table) for table in tables))
 
 
 if __name__ == "__main__":
-    ours(*planted(50, "number"), 1)  # The first call imports scikit-learn.
-    match sys.argv[1:]:
-        case ["classes", *names]:
-            beside_pysubgroup(names or CLASSES.split(), ["Apriori", "DFS"])
-        case ["numbers", *names]:
-            beside_pysubgroup(names or NUMBERS.split(), ["Apriori", "DFSNumeric"])
-        case ["default"]:
-            print_table(["table", "Boolean, ms", "over plain", "raw, ms", "over plain"], default())
-        case ["large"]:
-            print_table(["table", "s", "over a rule model's fit", "MB more"], large())
-        case ["threads"]:
-            print_table(["table", "conditions", "1 thread, s", "2 threads, s", "ratio"], threads())
-        case ["rows"]:
-            print_table(["target", "100,000, s", "1,000,000, s", "ratio", "MB more"], rows())
-        case _:
-            sys.exit(__doc__)
+    parts = {"pysubgroup": pysubgroup, "default": default, "large": large}
+    if not set(sys.argv[1:]) <= set(parts):
+        sys.exit(__doc__)
+    fcars.subgroups([[0], [1]], [0, 1])  # The first call imports scikit-learn.
+    for part in sys.argv[1:] or parts:
+        parts[part]()

@@ -24,7 +24,7 @@ PARTS = {
     "mining.py": ["", "large"],
     "reading.py": ["parquet", "csv", "rules"],
     "rule_models.py": ["accuracy --chart chart.png", "speed"],
-    "subgroups.py": ["classes pima", "numbers concrete", "default", "large", "threads", "rows"],
+    "subgroups.py": ["pysubgroup", "default large"],
     "subgroup_findings.py": ["noise planted recurring"],
 }
 LARGE = ["accidents10k", "americas_large", "americas_small", "chess", "connect", "dna"]
