@@ -61,6 +61,15 @@ def test_noise_gives_nothing_and_its_intervals_hold(shape):
     assert all(holds)
 
 
+def test_a_small_part_of_a_group_that_varies_more_is_no_finding():
+    def is_listing(seed):
+        X, rng = people(seed, 1000)
+        y = rng.normal(size=len(X)) * (1 + 3 * X.smoker)
+        return len(fcars.subgroups(X, y, search="beam", n_jobs=1)) > 0
+
+    assert sum(map(is_listing, range(60))) <= 6
+
+
 def test_the_p_value_of_a_class_is_fishers_times_the_descriptions():
     rng = np.random.default_rng(0)
     for n, n_inside, rate, base in [(16, 8, 1, 0), (60, 20, 0.9, 0.2), (5000, 40, 0.2, 0.004)] * 3:

@@ -199,13 +199,13 @@ impl<'a> Judge<'a> {
         };
         let parent = Vec::from_iter(part(false).cloned());
         let inside = self.tally(conjunction)?;
-        let log_p = self
-            .test
-            .log_p(&inside, &self.tally(&parent)?.without(&inside), sign);
+        let rest = self.tally(&parent)?.without(&inside);
+        let log_p = self.test.log_p(&inside, &rest, sign);
         let strict = log_p + self.space.prior.cost_of_set(part(true)) - self.log_alpha;
         let lenient = log_p - self.log_alpha.min(libm::log(NEEDED_LEVEL));
-        let is_needed =
-            strict > 0.0 && lenient <= 0.0 && self.log_p(&parent, sign)? > self.log_alpha;
+        // Leniency trusts the test against all rows, which a part of a wide parent passes by chance.
+        let is_needed = (strict > 0.0 && lenient <= 0.0 && !self.test.is_wider(&rest, &self.all))
+            && self.log_p(&parent, sign)? > self.log_alpha;
         Ok(if is_needed { lenient } else { strict })
     }
 

@@ -100,6 +100,13 @@ impl<'a> Test<'a> {
         tally.0[3][0] / tally.0[1][0] - tally.0[2][0] / tally.0[0][0]
     }
 
+    /// Whether a number varies clearly more in some rows than in all.
+    pub fn is_wider(&self, part: &Tally, all: &Tally) -> bool {
+        const CLEARLY: f64 = 1.3;
+        let variance = |of: &Tally| moments(&Vec::from_iter(of.0.iter().map(|level| level[0]))).1;
+        !self.sample.has_treatment && self.width > 2 && variance(part) > CLEARLY * variance(all)
+    }
+
     /// The effective number of some rows. A small group may lack the heavy rows by luck, so it is
     /// taken to be no more efficient than the whole table.
     fn size(&self, [weight, square, count, count_square]: Lanes) -> Option<f64> {
