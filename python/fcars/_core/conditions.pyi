@@ -4,10 +4,9 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from fcars._core.contexts import CoreContext
 from fcars._native.running import Run
 
-__all__ = ["MAX_CATEGORIES", "CoreConditions", "CoreTable"]
+__all__ = ["MAX_CATEGORIES", "CoreTable"]
 
 MAX_CATEGORIES: int
 
@@ -24,9 +23,3 @@ class CoreTable:
     def typical(self, column: int) -> float: ...
     def sizes(self, column: int) -> NDArray[np.float64]: ...
     def codes(self, column: int) -> NDArray[np.uint16]: ...
-
-@final
-class CoreConditions:
-    def __new__(cls, table: CoreTable, n_bins: int, run: Run) -> Self: ...
-    def predicates(self) -> list[tuple[int, str, list[int]]]: ...
-    def to_context(self, run: Run) -> CoreContext: ...

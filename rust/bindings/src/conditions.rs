@@ -1,15 +1,14 @@
-//! Binned tables, and the conditions on them.
+//! Binned tables.
 
 use fcars_core::conditions::{
-    BinnedColumn, BinnedTable, Candidates, Cells, Cuts, Kind, MAX_CATEGORIES, Predicate, RawColumn,
-    Relation, bin_table,
+    BinnedColumn, BinnedTable, Cells, Cuts, Kind, MAX_CATEGORIES, Predicate, RawColumn, Relation,
+    bin_table,
 };
 use numpy::{IntoPyArray, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::arrays::{Array, indices};
-use crate::contexts::CoreContext;
 use crate::runtime::JobOptions;
 
 /// A column, a relation, and the first bin above a threshold or else some categories.
@@ -126,31 +125,7 @@ impl CoreTable {
     }
 }
 
-#[pyclass(frozen, module = "fcars._core.conditions")]
-pub struct CoreConditions(pub Candidates);
-
-#[pymethods]
-impl CoreConditions {
-    #[new]
-    fn new(py: Python<'_>, table: &CoreTable, n_bins: usize, run: JobOptions) -> PyResult<Self> {
-        let has_tails = true;
-        let cuts = Cuts { n_bins, has_tails };
-        run.execute(py, |job| Candidates::new(&table.0, cuts, false, job))
-            .map(Self)
-    }
-
-    fn predicates(&self) -> Vec<PredicateOut> {
-        self.0.predicates.iter().map(predicate_out).collect()
-    }
-
-    fn to_context(&self, py: Python<'_>, run: JobOptions) -> PyResult<CoreContext> {
-        run.execute(py, |job| self.0.conditions.to_context(job))
-            .map(CoreContext)
-    }
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_CATEGORIES", MAX_CATEGORIES)?;
-    module.add_class::<CoreTable>()?;
-    module.add_class::<CoreConditions>()
+    module.add_class::<CoreTable>()
 }

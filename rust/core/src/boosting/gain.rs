@@ -332,8 +332,4 @@ impl Objective for OrthogonalGain {
     fn score(&self, sums: &[Lanes]) -> f64 {
         self.scorer.gain(sums.as_flattened(), 0, false)
     }
-
-    fn condition_cost(&self) -> f64 {
-        0.0
-    }
 }

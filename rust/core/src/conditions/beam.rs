@@ -49,12 +49,11 @@ struct Refinement {
 }
 
 impl Beam {
-    /// The best conjunctions found, best first. Each of the `seeds` joins the beam at its length.
+    /// The best conjunctions found, best first.
     pub fn search(
         self,
         histogram: &Histogram<'_>,
         objective: &impl Objective,
-        seeds: &[Vec<u32>],
         job: &Job,
     ) -> Result<Vec<Scored>> {
         let everything = histogram.conditions.common_extent(&[])?;
@@ -93,11 +92,6 @@ impl Beam {
                     score,
                     weight: refinement.weight,
                 });
-            }
-            for seed in seeds.iter().filter(|seed| seed.len() == length) {
-                if next.iter().all(|(_, conjunction)| conjunction != seed) {
-                    next.push((&root, seed.clone()));
-                }
             }
             if length == self.max_conditions || next.is_empty() {
                 break;

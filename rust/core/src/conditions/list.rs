@@ -6,9 +6,8 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use crate::bits::{self, BitMatrix};
 use crate::context::Sets;
-use crate::{Context, Error, Incidence, Job, Result, SetList, memory};
+use crate::{Error, Incidence, Job, Result, SetList, bits, memory};
 
 const WHAT: &str = "the conditions";
 
@@ -120,19 +119,15 @@ impl Conditions {
         if let Some(extent) = self.extents[condition].get() {
             return Ok(extent);
         }
-        let mut extent = memory::zeroed(bits::words_for(self.n_objects), WHAT)?;
-        self.fill(condition, &mut extent);
-        Ok(self.extents[condition].get_or_init(|| extent))
-    }
-
-    fn fill(&self, condition: usize, extent: &mut [u64]) {
-        let condition = &self.list[condition];
+        let mut extent: Vec<u64> = memory::zeroed(bits::words_for(self.n_objects), WHAT)?;
+        let (kept, condition) = (&self.extents[condition], &self.list[condition]);
         if condition.is_negated {
             extent.copy_from_slice(&bits::full(self.n_objects));
         }
         for &object in condition.all_bins().flat_map(|bin| self.bins.get(bin)) {
             extent[object as usize / 64] ^= 1 << (object % 64);
         }
+        Ok(kept.get_or_init(|| extent))
     }
 
     /// The objects that meet all of a conjunction, as bits.
@@ -142,34 +137,6 @@ impl Conditions {
             bits::intersect(&mut extent, self.extent(condition as usize)?);
         }
         Ok(extent)
-    }
-
-    /// The context with one attribute for each condition. Sparse conditions stay sparse.
-    pub fn to_context(&self, job: &Job) -> Result<Context> {
-        let n_ones: usize = (0..self.list.len()).map(|at| self.support(at)).sum();
-        let columns = if n_ones * 32 > self.list.len() * self.n_objects {
-            let mut columns = BitMatrix::zeros(self.list.len(), self.n_objects)?;
-            for condition in 0..self.list.len() {
-                job.check()?;
-                self.fill(condition, columns.row_mut(condition));
-            }
-            Incidence::from_bits(columns)?
-        } else {
-            let (mut columns, mut objects) = (SetList::default(), Vec::new());
-            for (index, condition) in self.list.iter().enumerate() {
-                job.check()?;
-                objects.clear();
-                if condition.is_negated {
-                    objects.extend(bits::members(self.extent(index)?));
-                } else {
-                    objects.extend(condition.all_bins().flat_map(|bin| self.bins.get(bin)));
-                    objects.sort_unstable();
-                }
-                columns.push(&objects)?;
-            }
-            Incidence::from_sets(columns.view(), self.n_objects)?
-        };
-        Ok(Context::new(columns.transposed()?))
     }
 }
 

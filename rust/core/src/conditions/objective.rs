@@ -17,7 +17,9 @@ pub(crate) trait Objective: Sync {
     fn score(&self, sums: &[Lanes]) -> f64;
 
     /// What each condition of a conjunction after the first must add to the score.
-    fn condition_cost(&self) -> f64;
+    fn condition_cost(&self) -> f64 {
+        0.0
+    }
 }
 
 #[inline(always)]

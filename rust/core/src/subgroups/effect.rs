@@ -117,8 +117,4 @@ impl Objective for Effect {
             None => f64::NEG_INFINITY,
         }
     }
-
-    fn condition_cost(&self) -> f64 {
-        0.0
-    }
 }

@@ -186,8 +186,4 @@ impl Objective for Quality {
             None => f64::NEG_INFINITY,
         }
     }
-
-    fn condition_cost(&self) -> f64 {
-        0.0
-    }
 }

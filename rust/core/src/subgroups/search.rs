@@ -78,10 +78,6 @@ impl Objective for Score {
             Self::Effect(effect) => effect.score(sums),
         }
     }
-
-    fn condition_cost(&self) -> f64 {
-        0.0
-    }
 }
 
 pub(super) struct Search<'a, 'b> {
@@ -197,9 +193,7 @@ impl Search<'_, '_> {
             max_conditions: self.request.max_conditions,
             n_kept: width.max(capacity),
         };
-        let found = beam
-            .search(histogram, self.score, &[], self.job)?
-            .into_iter();
+        let found = beam.search(histogram, self.score, self.job)?.into_iter();
         let wanted = found.filter(|found| self.is_wanted(found.score));
         Ok(Vec::from_iter(wanted.map(|found| Candidate {
             attributes: found.conjunction,

@@ -148,10 +148,7 @@ impl Space {
         if let Some(context) = self.own_context().or(self.context.get()) {
             return Ok(context);
         }
-        let built = match self.source {
-            Source::Table(_) => self.conditions(job)?.to_context(job)?,
-            _ => self.context_of(&self.predicates, job)?,
-        };
+        let built = self.context_of(&self.predicates, job)?;
         Ok(self.context.get_or_init(|| built))
     }
 

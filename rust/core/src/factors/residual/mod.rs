@@ -93,7 +93,7 @@ fn best_new_split(
     taken: &Splits,
     job: &Job,
 ) -> Result<Option<(f64, Vec<u64>)>> {
-    let found = BEAM.search(histogram, gain, &[], job)?.into_iter();
+    let found = BEAM.search(histogram, gain, job)?.into_iter();
     let mut ranked = Vec::from_iter(found.map(|found| (found.score, found.conjunction)));
     // The beam keeps one threshold of a column, but its neighbours make a smooth effect smooth.
     histogram.for_each_refinement(&histogram.over(&taken.everything, gain)?, |single, part| {
