@@ -113,6 +113,11 @@ class Field:
     ) -> Callable[[Category], int]:
         """From a cell to its code: as it stands, without its spaces, or by its only near match."""
         exact = {value: code for code, value in enumerate(self.categories)}
+        if self.storage in ("float16", "float32"):
+            # A file, or another library, may give such a category with all the digits of a double.
+            narrow = np.dtype(self.storage).type
+            wide = {narrow(v).item(): code for v, code in exact.items() if isinstance(v, float)}
+            exact = {repr(value): code for value, code in wide.items()} | wide | exact
         if column.storage == "duration":
             exact |= {_seconds(value): code for value, code in exact.items()}
         if self.is_verbatim and column.kind != "date":

@@ -99,13 +99,7 @@ fn weigh_lines<'py>(
         .map(|values| values.into_pyarray(py)))
 }
 
-#[pyfunction]
-fn tune(index: usize, value: f64) {
-    boosting::tune::set(index, value)
-}
-
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(tune, module)?)?;
     module.add_function(wrap_pyfunction!(find_lines, module)?)?;
     module.add_function(wrap_pyfunction!(weigh_lines, module)?)
 }

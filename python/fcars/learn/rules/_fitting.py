@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal, NamedTuple
@@ -151,7 +152,11 @@ def weigh_lines(
         table = [*(pool.map if run.n_threads > 1 else map)(values, lines)]
     targets, centre, spread = _for_core(outcome)
     weights, supports, means, covariances = boosting.weigh_lines(
-        table, [_sign(line, schema, signs) for line in lines], [*map(_doubt, lines)], targets, run
+        table,
+        [_sign(line, schema, signs) for line in lines],
+        [_doubt(line, schema) for line in lines],
+        targets,
+        run,
     )
     weights = weights.reshape(outcome.n_outputs, -1).T * spread
     weights[0] += centre
@@ -165,14 +170,15 @@ def weigh_lines(
     )
 
 
-DOUBT = [0.5, 1.0, 1.5]
-
-
-def _doubt(line: Line) -> float:
-    """The square of the z-score by which a search flatters such a line."""
-    return sum(DOUBT[0] if each.is_trend else DOUBT[1] for each in line) + DOUBT[2] * (
-        len(line) - 1
-    )
+def _doubt(line: Line, schema: Schema) -> float:
+    """The square of the z-score by which a search flatters such a line: more for more choices."""
+    doubt = 3.0 * (len(line) - 1)
+    for condition in line:
+        doubt += 2.0 if condition.relation in (">=", "<") else 1.3
+        if condition.relation in ("in", "not in"):
+            n_categories = len(schema.fields[condition.column].categories)
+            doubt += math.log(max(math.comb(n_categories, len(condition.values)) // 2, 1))
+    return doubt
 
 
 def _sign(line: Line, schema: Schema, signs: Sequence[int]) -> int:

@@ -7,7 +7,6 @@ use libm::{lgamma, log};
 
 use super::line::{Line, Part};
 use super::trends::Ends;
-use super::tune::p;
 use crate::conditions::{BinnedColumn, BinnedTable, Kind, Relation};
 
 /// The rates at which choices are charged.
@@ -23,36 +22,62 @@ pub(super) struct Rates {
     /// For each end of a trend that lies inside its column's range, and for a logarithm.
     inner_end: f64,
     log: f64,
+    /// For the spread of the gain that the further weights of several classes make by chance.
+    classes: f64,
+    /// The share of the ridge that applies. All of it would hide the evidence of a small table.
+    pub ridge: f64,
     is_strict: bool,
     scale: f64,
 }
 
 impl Rates {
-    /// Noise seldom pays these.
+    /// Noise seldom pays these for one line.
     pub fn strict(scale: f64) -> Self {
         Self {
-            line: p(10, 2.2),
-            further: p(11, 2.2),
-            thresholds: p(12, 0.8),
-            sets: p(13, 0.8),
-            columns: p(14, 1.0),
-            inner_end: p(15, 1.5),
-            log: p(16, 0.5),
+            line: 3.6,
+            further: 2.2,
+            thresholds: 0.8,
+            sets: 0.8,
+            columns: 1.0,
+            inner_end: 1.5,
+            log: 0.5,
+            classes: 1.8,
+            ridge: 0.2,
             is_strict: true,
             scale,
         }
     }
 
-    /// These predict best, where many effects are weak.
-    pub fn lenient(scale: f64, n_rows: f64) -> Self {
+    /// Noise seldom gains much over these, while several weak effects together do.
+    pub fn joint(scale: f64) -> Self {
         Self {
-            line: p(20, 0.8) + p(27, 0.3) * log(n_rows / 300.0).max(0.0),
-            further: p(21, 2.5),
-            thresholds: p(22, 0.6),
-            sets: p(23, 0.6),
-            columns: p(24, 0.5),
-            inner_end: p(25, 1.0),
-            log: p(26, 0.3),
+            line: 0.3,
+            further: 5.0,
+            thresholds: 1.5,
+            sets: 1.2,
+            columns: 0.8,
+            inner_end: 2.8,
+            log: 1.2,
+            classes: 1.3,
+            ridge: 0.2,
+            is_strict: false,
+            scale,
+        }
+    }
+
+    /// These predict best, where many effects are weak. A further condition must also add a share of
+    /// the log-likelihood that is `explained`, since near ties make a card change with its rows.
+    pub fn lenient(scale: f64, n_rows: f64, explained: f64) -> Self {
+        Self {
+            line: 0.1 + 0.3 * log(n_rows / 300.0).max(0.0),
+            further: 2.5 + 0.003 * explained,
+            thresholds: 0.9,
+            sets: 0.5,
+            columns: 0.15,
+            inner_end: 1.0,
+            log: 0.3,
+            classes: 0.5,
+            ridge: 1.0,
             is_strict: false,
             scale,
         }
@@ -124,16 +149,24 @@ pub(super) struct Charges<'a> {
 }
 
 impl Charges<'_> {
+    fn further(self) -> f64 {
+        self.rates.further + 0.5 * log(self.choices.n_columns)
+    }
+
     pub fn of_line(self, line: &Line) -> f64 {
-        let further = self.rates.further + p(17, 0.5) * log(self.choices.n_columns);
         let parts: f64 = line.parts().map(|part| self.of_part(&part)).sum();
-        parts + self.rates.scale * (self.rates.line + further * (line.len() as f64 - 1.0))
+        parts + self.rates.scale * (self.rates.line + self.further() * (line.len() as f64 - 1.0))
+    }
+
+    /// What a line pays for having a weight for each of several classes.
+    pub fn of_classes(self, n_classes: usize) -> f64 {
+        let freedom = (n_classes.max(2) - 1) as f64;
+        self.rates.scale * ((freedom - 1.0) / 2.0 + self.rates.classes * (freedom.sqrt() - 1.0))
     }
 
     /// What a line pays for one more part, whichever that is.
     pub fn of_further(self, line: &Line) -> f64 {
-        let further = self.rates.further + p(17, 0.5) * log(self.choices.n_columns);
-        self.of_line(line) + self.rates.scale * further
+        self.of_line(line) + self.rates.scale * self.further()
     }
 
     pub fn of_part(self, part: &Part) -> f64 {

@@ -122,6 +122,12 @@ impl Line {
         others.fold(Line::default(), |line, (_, part)| line.with(part))
     }
 
+    /// The lines that have one part fewer, but at least one.
+    pub(super) fn shorter(&self) -> Vec<Line> {
+        let places = (0..self.len()).filter(|_| self.len() > 1);
+        places.map(|place| self.without(place)).collect()
+    }
+
     /// The sign that its weight needs if each column's effect is to have its own of `signs`. It is 0
     /// if any will do, and None if none will.
     pub(super) fn sign(&self, signs: &[i8]) -> Option<i8> {

@@ -12,7 +12,6 @@ mod proposals;
 mod search;
 mod stages;
 mod trends;
-pub mod tune;
 mod weighing;
 
 pub use line::{Line, Trend};

@@ -8,7 +8,6 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::loss::{Errors, Loss, Targets};
-use super::tune::p;
 use crate::cholesky::{Cholesky, add_scaled};
 use crate::{Job, Result, bits};
 
@@ -42,15 +41,15 @@ pub(super) struct Prior {
 impl Prior {
     /// `spread` is the standard deviation of a trend, or 0.5 for a rule.
     pub fn new(loss: Loss, spread: f64) -> Self {
-        let ridge = match loss {
-            Loss::Squared => p(0, 4.0),
-            Loss::Poisson => p(1, 6.0),
-            Loss::Logistic => p(2, 2.0),
-            Loss::Multinomial(_) => p(3, 2.0),
+        let (ridge, bend) = match loss {
+            Loss::Squared => (8.0, 1.5),
+            Loss::Poisson => (6.0, 0.8),
+            Loss::Logistic => (2.5, 0.8),
+            Loss::Multinomial(_) => (2.0, 0.8),
         };
         Self {
             ridge: ridge * 4.0 * spread * spread,
-            bend: p(4, 0.5) / (2.0 * spread),
+            bend: bend / (2.0 * spread),
             extra: 0.0,
         }
     }

@@ -10,7 +10,6 @@ use super::gain::{COUNT, OrthogonalGain, Scorer};
 use super::line::{Line, Part, Trend, both};
 use super::stages::Settings;
 use super::trends::Moments;
-use super::tune::p;
 use crate::cholesky::add_scaled;
 use crate::conditions::histogram::{Histogram, Sums};
 use crate::conditions::objective::Objective;
@@ -120,8 +119,8 @@ impl<'a> Proposer<'a> {
 
     /// The best lines that have one part more than `base`: a few for each column.
     pub fn extensions(&self, base: &Line) -> Result<Vec<Proposal>> {
-        let (histogram, own);
-        histogram = &self.scans.histogram;
+        let histogram = &self.scans.histogram;
+        let own;
         let sums = if base.len() == 0 {
             &self.root
         } else {
@@ -186,8 +185,7 @@ impl<'a> Proposer<'a> {
             parts.extend(scan.thresholds(cuts).into_iter().flatten());
         }
         let ends = &self.charges.choices.columns[column].ends;
-        let takes_trend = self.settings.has_trends && (scan.base.len() == 0 || p(33, 1.0) > 0.0);
-        if takes_trend && !ends.few.is_empty() {
+        if self.settings.has_trends && !ends.few.is_empty() {
             parts.extend(scan.trend(&scans.band_means[column], &ends.few, &ends.few));
         }
         parts.extend(scan.missing().into_iter().flatten());

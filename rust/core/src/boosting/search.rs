@@ -14,7 +14,6 @@ use super::loss::{Loss, Targets};
 use super::newton::{Design, Fit, Prior};
 use super::proposals::{Proposal, Proposer, Scans};
 use super::stages::Settings;
-use super::tune::p;
 use super::weighing::{intercepts, mean_and_spread};
 use crate::{Job, Result};
 
@@ -22,13 +21,19 @@ use crate::{Job, Result};
 const TOLERANCE: f64 = 2e-3;
 /// A change must gain this much, so that rounding decides nothing.
 const MARGIN: f64 = 0.03;
+/// The lines of each length that are extended by a further condition.
+const BEAM: usize = 5;
+/// The best proposals that are refitted in full, for a further line and in place of one.
+const N_REFITTED: usize = 3;
+const N_REPLACEMENTS: usize = 2;
 
 #[derive(Clone)]
 pub(super) struct Term {
     pub line: Line,
     values: Arc<[f32]>,
     mean: f64,
-    prior: Prior,
+    /// As `Prior` takes it.
+    spread: f64,
     /// What its charge is multiplied by, because its rows scatter more than the others.
     excess: f64,
 }
@@ -37,6 +42,12 @@ pub(super) struct Term {
 pub(super) struct Model {
     pub terms: Vec<Term>,
     fit: Fit,
+}
+
+impl Model {
+    pub fn lines(&self) -> Vec<Line> {
+        self.terms.iter().map(|term| term.line.clone()).collect()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -75,6 +86,11 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// A model of another search, weighed with this one's priors and measure of noise.
+    pub fn refitted(&self, model: Model) -> Result<Model> {
+        self.fitted(model.terms, model.fit.weights)
+    }
+
     /// The negative log-likelihood, up to a constant.
     pub fn misfit(&self, model: &Model) -> f64 {
         // The variance of a number is fitted too, which turns its loss into a logarithm.
@@ -103,10 +119,7 @@ impl<'a> Search<'a> {
             .into_iter()
             .filter(|&is_used| is_used)
             .count();
-        // With several classes, a line has a weight for each.
-        let freedom = p(34, 0.7)
-            * (self.targets.loss.n_outputs().max(2) - 2) as f64
-            * self.settings.charge_scale;
+        let freedom = self.charges.of_classes(self.targets.loss.n_outputs());
         let charge = |term: &Term| term.excess * self.charges.of_line(&term.line) + freedom;
         let charges: f64 = model.terms.iter().map(charge).sum();
         self.misfit(model) + charges + self.charges.of_columns(n_used)
@@ -138,18 +151,17 @@ impl<'a> Search<'a> {
         let mut found = proposer.extensions(&Line::default())?;
         let mut level = 0..found.len();
         for _ in 1..self.settings.max_conditions {
-            let parents = best_lines(&found[level.clone()], p(35, 5.0) as usize);
+            let parents = best_lines(&found[level.clone()], BEAM);
             let children = parents.par_iter().map(|parent| proposer.extensions(parent));
             found.extend(children.collect::<Result<Vec<_>>>()?.into_iter().flatten());
             level = level.end..found.len();
         }
-        let n_refitted = p(36, 3.0) as usize;
-        let lines = best_lines(&found, n_refitted + 2 * (n_lines - 1));
+        let lines = best_lines(&found, N_REFITTED + 2 * (n_lines - 1));
         let lines: Vec<Line> = lines
             .par_iter()
             .map(|line| proposer.refined(line))
             .collect();
-        let (first, further) = lines.split_at(n_refitted.min(lines.len()));
+        let (first, further) = lines.split_at(N_REFITTED.min(lines.len()));
         let Some(mut larger) = self.improvement(model, self.with_each(model, first)?) else {
             return Ok(None);
         };
@@ -167,22 +179,15 @@ impl<'a> Search<'a> {
     pub fn replaced(&self, model: &Model, index: usize) -> Result<Option<Model>> {
         let (old, without) = (&model.terms[index].line, self.without(model, index)?);
         let proposer = self.proposer(&without)?;
-        let shorter = Vec::from_iter(
-            (0..old.len())
-                .filter(|_| old.len() > 1)
-                .map(|place| old.without(place)),
-        );
+        let shorter = old.shorter();
         let mut bases = [&[Line::default()], &shorter[..]].concat();
         bases.extend((old.len() < self.settings.max_conditions).then(|| old.clone()));
         let found = bases.par_iter().map(|base| proposer.extensions(base));
         let found = found.collect::<Result<Vec<_>>>()?.concat();
-        let mut lines = best_lines(&found, p(37, 2.0) as usize);
-        lines.extend(
-            [old.clone()]
-                .into_iter()
-                .filter(|old| !lines.contains(old))
-                .collect::<Vec<_>>(),
-        );
+        let mut lines = best_lines(&found, N_REPLACEMENTS);
+        if !lines.contains(old) {
+            lines.push(old.clone());
+        }
         let mut lines: Vec<Line> = lines
             .par_iter()
             .map(|line| proposer.refined(line))
@@ -197,11 +202,7 @@ impl<'a> Search<'a> {
     /// The model without a line, or without one of its parts, if that pays.
     pub fn shortened(&self, model: &Model, index: usize) -> Result<Option<Model>> {
         let (old, without) = (&model.terms[index].line, self.without(model, index)?);
-        let shorter = Vec::from_iter(
-            (0..old.len())
-                .filter(|_| old.len() > 1)
-                .map(|place| old.without(place)),
-        );
+        let shorter = old.shorter();
         let mut others = self.with_each(&without, &shorter)?;
         others.insert(0, without);
         Ok(self.improvement(model, others))
@@ -248,15 +249,11 @@ impl<'a> Search<'a> {
         if support.min(self.n_rows - support) < self.settings.min_support.max(1e-6) - 1e-7 {
             return Ok(None);
         }
-        let prior = Prior::new(
-            self.targets.loss,
-            if line.trend.is_some() { spread } else { 0.5 },
-        );
         let term = Term {
             line: line.clone(),
             values,
             mean,
-            prior,
+            spread: if line.trend.is_some() { spread } else { 0.5 },
             excess: 1.0,
         };
         let outputs = model.fit.weights.chunks_exact(model.terms.len() + 1);
@@ -287,10 +284,15 @@ impl<'a> Search<'a> {
     }
 
     fn design<'b>(&'b self, terms: &'b [Term]) -> Design<'b> {
+        let prior = |term: &Term| {
+            let mut prior = Prior::new(self.targets.loss, term.spread);
+            prior.ridge *= self.charges.rates.ridge;
+            prior
+        };
         Design {
             targets: self.targets,
             lines: terms.iter().map(|term| &*term.values).collect(),
-            priors: terms.iter().map(|term| term.prior).collect(),
+            priors: terms.iter().map(prior).collect(),
             dispersion: self.dispersion,
         }
     }

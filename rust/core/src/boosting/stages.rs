@@ -2,19 +2,18 @@
 //!
 //! ```text
 //! with strict charges:  add the best line while it pays; try to replace each line
-//! with lenient charges: the same, from that model
-//! keep the second model only if it gains more than chance would let it
+//! with joint charges:   add further lines, and stop at the strict model if they gain little
+//! with lenient charges: add and replace lines, from the strict model or one of single conditions
 //! ```
 //!
-//! One true rule thus stays alone, while many weak effects can vouch for each other. A large table
-//! is searched on a sample.
+//! Noise thus gets no line and one true rule stays alone, while many weak effects can vouch for
+//! each other. A large table is searched on a sample.
 
 use super::charges::{Charges, Choices, Rates};
 use super::line::Line;
 use super::loss::{Loss, Targets};
 use super::proposals::Scans;
 use super::search::{Model, Search};
-use super::tune::p;
 use crate::conditions::binning::draw_rows;
 use crate::conditions::histogram::Histogram;
 use crate::conditions::{BinnedTable, Candidates, Cuts};
@@ -27,6 +26,16 @@ const MOST_SAMPLE: f64 = 100_000.0;
 /// With more lines than this, they are added several at a time, and only this many are replaced in
 /// a round. The time then grows no faster than the square of their number.
 const MANY_LINES: usize = 20;
+const CUTS: Cuts = Cuts {
+    n_bins: 16,
+    has_tails: true,
+};
+const REPLACING_ROUNDS: usize = 3;
+/// Noise gains this much over the joint charges in about one table of twenty.
+const CHANCE_SURPLUS: f64 = 2.8;
+/// Lines of one condition read better, and change less with the rows. They are the start unless the
+/// strict model beats them by this share of what it explains.
+const ADDITIVE_LEEWAY: f64 = 0.03;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -85,11 +94,7 @@ fn search(
     settings: &Settings,
     job: &Job,
 ) -> Result<Vec<Line>> {
-    let cuts = Cuts {
-        n_bins: p(40, 16.0) as usize,
-        has_tails: true,
-    };
-    let candidates = Candidates::new(table, cuts, true, job)?;
+    let candidates = Candidates::new(table, CUTS, true, job)?;
     let scans = Scans::new(
         table,
         &candidates,
@@ -100,7 +105,7 @@ fn search(
         |column| &candidates.bands[column].cuts,
         settings.min_support,
     );
-    let n_rows = targets.counts.iter().sum();
+    let (n_rows, scale) = (targets.counts.iter().sum(), settings.charge_scale);
     let charges = |rates| Charges {
         rates,
         choices: &choices,
@@ -109,7 +114,7 @@ fn search(
         scans: &scans,
         targets,
         settings,
-        charges: charges(Rates::strict(settings.charge_scale)),
+        charges: charges(Rates::strict(scale)),
         n_rows,
         dispersion: 1.0,
         loss: 1.0,
@@ -117,26 +122,46 @@ fn search(
     };
     let empty = search.empty()?;
     let mut strict = grow(&mut search, empty.clone())?;
-    if strict.terms.len() < settings.max_lines {
+    let is_full = strict.terms.len() == settings.max_lines;
+    if !is_full {
         strict = improve(&mut search, strict)?;
     }
-    let mut lenient_search = Search {
-        charges: charges(Rates::lenient(settings.charge_scale, n_rows)),
+    let explained = search.misfit(&empty) - search.misfit(&strict);
+    if !is_full {
+        search.charges = charges(Rates::joint(scale));
+        let joint = grow(&mut search, strict.clone())?;
+        let surplus = search.cost(&strict) - search.cost(&joint);
+        if surplus <= scale * needed_surplus(&strict, explained) {
+            return Ok(strict.lines());
+        }
+    }
+    search.charges = charges(Rates::lenient(scale, n_rows, explained));
+    let single = Settings {
+        max_conditions: 1,
+        ..settings.clone()
+    };
+    let mut additive_search = Search {
+        settings: &single,
         ..search
     };
-    let lenient = grow(&mut lenient_search, strict.clone())?;
-    let lenient = improve(&mut lenient_search, lenient)?;
-    let is_full = strict.terms.len() == settings.max_lines;
-    let surplus = lenient_search.cost(&strict) - lenient_search.cost(&lenient);
-    let explained = search.misfit(&empty) - search.misfit(&strict);
-    let decay = p(42, 0.5).powi(strict.terms.len().saturating_sub(1) as i32);
-    let needed = settings.charge_scale * (p(41, 3.0) * decay + (p(43, 0.005) * explained).min(4.0));
-    let chosen = if is_full || surplus > needed {
-        lenient
-    } else {
-        strict
-    };
-    Ok(chosen.terms.into_iter().map(|term| term.line).collect())
+    let additive = additive_search.adopt(empty)?;
+    let additive = search.refitted(grow(&mut additive_search, additive)?)?;
+    let strict = search.refitted(strict)?;
+    let is_additive = search.cost(&additive) < search.cost(&strict) + ADDITIVE_LEEWAY * explained;
+    let start = search.adopt(if is_additive { additive } else { strict })?;
+    let grown = grow(&mut search, start)?;
+    Ok(improve(&mut search, grown)?.lines())
+}
+
+/// What further lines must gain over the joint charges, given the strict model's log-likelihood.
+fn needed_surplus(strict: &Model, explained: f64) -> f64 {
+    // Beside strong effects, weak ones change few predictions.
+    let needed = CHANCE_SURPLUS + (explained / 200.0).min(4.0);
+    if strict.terms.is_empty() {
+        return needed;
+    }
+    // An effect that barely stands out is seldom alone: it is the luckiest of several weak ones.
+    needed.min(0.15 * (explained - 14.0))
 }
 
 fn grow(search: &mut Search<'_>, mut model: Model) -> Result<Model> {
@@ -153,8 +178,8 @@ fn grow(search: &mut Search<'_>, mut model: Model) -> Result<Model> {
 
 /// Replaces lines and fills the room that this makes, and then drops what does not pay.
 fn improve(search: &mut Search<'_>, mut model: Model) -> Result<Model> {
-    for _ in 0..p(44, 2.0) as usize {
-        let lines = Vec::from_iter(model.terms.iter().map(|term| term.line.clone()));
+    for _ in 0..REPLACING_ROUNDS {
+        let lines = model.lines();
         let mut has_changed = false;
         for line in lines.iter().take(MANY_LINES) {
             let index = model

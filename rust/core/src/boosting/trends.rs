@@ -1,7 +1,6 @@
 //! Where a trend may start and end, and the sums of its statistics.
 
 use super::gain::{COUNT, Scorer};
-use super::tune::p;
 use crate::cholesky::add_scaled;
 use crate::conditions::{BinnedColumn, Kind};
 
@@ -28,7 +27,7 @@ impl Ends {
         let total: f64 = column.sizes[..column.n_bins].iter().sum();
         let bins = 0..column.n_bins;
         let low = outer_end(column, bins.clone(), least.max(TAIL * total), |bin| bin);
-        let high = outer_end(column, bins.rev(), p(30, 2.0).max(TAIL * total), |bin| {
+        let high = outer_end(column, bins.rev(), (TAIL * total).max(2.0), |bin| {
             bin.wrapping_sub(1)
         });
         let (Some(low), Some(high)) = (low, high) else {
@@ -55,13 +54,13 @@ impl Ends {
         match self.few.iter().position(|&other| other == end) {
             Some(place) if place == 0 || place + 1 == self.few.len() => 0.0,
             Some(_) => 1.0,
-            None => p(31, 1.7),
+            None => 1.7,
         }
     }
 
     pub fn suit_a_logarithm(&self) -> bool {
         let lowest = self.few.iter().take(2).find(|&&end| end > 0.0);
-        p(32, 1.0) > 0.0 && lowest.is_some_and(|low| self.few[self.few.len() - 1] > LOG_SPAN * low)
+        lowest.is_some_and(|low| self.few[self.few.len() - 1] > LOG_SPAN * low)
     }
 }
 

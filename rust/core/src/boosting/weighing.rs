@@ -8,7 +8,6 @@ use rayon::prelude::*;
 use super::gain::Scatter;
 use super::loss::{Loss, Targets};
 use super::newton::{BLOCK, Design, Prior, dot, triangle};
-use super::tune::p;
 use crate::{Error, Job, Result, bits};
 
 const TOLERANCE: f64 = 1e-10;
@@ -101,7 +100,6 @@ pub fn weigh_lines(
 /// Stiffens the prior of each line whose evidence is little more than its doubt.
 fn shrink(design: &mut Design<'_>, weights: &[f64], doubts: &[f64], job: &Job) -> Result<()> {
     let (n_terms, factors) = (design.n_terms(), design.factors_at(weights, job)?);
-    let freedom = (factors.len() - 1).max(1) as f64;
     for (term, (prior, doubt)) in (1..).zip(design.priors.iter_mut().zip(doubts)) {
         let (mut evidence, mut precision) = (0.0, 0.0);
         for (factor, weights) in factors.iter().zip(weights.chunks_exact(n_terms)) {
@@ -112,8 +110,7 @@ fn shrink(design: &mut Design<'_>, weights: &[f64], doubts: &[f64], job: &Job) -
             evidence += own * weights[term] * weights[term];
             precision += own / factors.len() as f64;
         }
-        let extra = precision * (doubt + p(50, 0.0) * (freedom - 1.0)) / evidence.max(p(51, 1.0));
-        prior.extra = extra;
+        prior.extra = precision * doubt / evidence.max(1.0);
     }
     Ok(())
 }

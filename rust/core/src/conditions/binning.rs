@@ -4,6 +4,8 @@
 //! coded in parallel. The bins are fine: a column of up to about a thousand different values keeps
 //! them all apart. A search starts from a few of the thresholds, and may move to any other.
 
+use std::hint::select_unpredictable;
+
 use ndarray::{ArrayView1, s};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -18,6 +20,7 @@ const N_BINS: usize = 1024;
 const SAMPLE: usize = 32_768;
 /// The rows of one task. Their cells stay in the cache, whether a table lies by rows or by columns.
 const BLOCK: usize = 1024;
+const LANES: usize = 8;
 /// A bin's number has 16 bits, and the other categories and the missing cells have one each.
 pub const MAX_CATEGORIES: usize = u16::MAX as usize - 2;
 
@@ -237,14 +240,20 @@ impl Coder {
             }
             return;
         }
-        // One step of the binary search for all cells at a time, so that no load waits for another.
-        let mut step = self.bounds.len().div_ceil(2) as u16;
-        while step > 0 {
-            let bounds = &self.bounds[step as usize - 1..];
-            for (code, &cell) in codes.iter_mut().zip(cells) {
-                *code += step * u16::from(bounds[*code as usize] <= cell);
+        // One step of the binary search for several cells at a time, so that no load waits for
+        // another, and with no branch to guess.
+        let bounds = self.bounds.as_slice();
+        for (codes, cells) in codes.chunks_mut(LANES).zip(cells.chunks(LANES)) {
+            let cells: [f64; LANES] = std::array::from_fn(|lane| cells[lane.min(cells.len() - 1)]);
+            let (mut found, mut step) = ([0; LANES], bounds.len().div_ceil(2));
+            while step > 0 {
+                for lane in 0..LANES {
+                    let is_above = bounds[found[lane] + step - 1] <= cells[lane];
+                    found[lane] = select_unpredictable(is_above, found[lane] + step, found[lane]);
+                }
+                step /= 2;
             }
-            step /= 2;
+            (codes.iter_mut().zip(found)).for_each(|(code, found)| *code = found as u16);
         }
         for (code, &cell) in codes.iter_mut().zip(cells) {
             *code = if raw.is_missing(cell) { missing } else { *code };
