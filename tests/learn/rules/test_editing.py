@@ -3,6 +3,7 @@
 import os
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from fcars import RuleClassifier, RuleRegressor
@@ -36,6 +37,18 @@ def test_refit_finds_planted_weights():
     years = np.resize([0.5, 3, 0], len(big))
     counts = model.set_params(loss="poisson").refit(big, np.exp(truth) * years, exposure=years)
     assert counts.predict(big) == pytest.approx(np.exp(truth), rel=0.02)
+
+
+def test_refitting_to_the_same_rows_changes_nothing():
+    for model in (RuleClassifier(max_rules=3).fit(X, Y), with_lines(MODEL, []).refit(X, Y)):
+        assert scores(model.refit(X, Y), X) == pytest.approx(scores(model, X), abs=1e-4)
+
+
+def test_refit_bears_lines_that_tell_nothing():
+    model = MODEL.edit(add=["age>=200", "age<200", "not smoker"]).refit(X, Y)
+    assert [rule.support for rule in model.rules_[2:4]] == [0, len(X)]
+    assert model.weights_[0, 2:4] == pytest.approx(0, abs=1e-3)
+    assert scores(model, X) == pytest.approx(scores(MODEL, X), abs=0.1)
 
 
 def test_refit_takes_weights_as_repeats_and_keeps_monotone_effects():
@@ -88,19 +101,17 @@ def test_wrong_edits_are_refused(options, cause):
         MODEL.edit(**options)
 
 
+def test_categories_may_begin_with_a_sign():
+    sizes = ["<0", "0", "=0", ">=200"]
+    table = pd.DataFrame({"x": pd.Categorical(sizes * 5, sizes, ordered=True)})
+    model = with_lines(RuleRegressor().fit(table, np.ones(20)), ["x==0", "x<>=200", "x=<0"])
+    assert model.transform(table[:4]).T.tolist() == [[0, 0, 1, 0], [1, 1, 1, 0], [1, 0, 0, 0]]
+
+
 def test_every_printed_line_is_read_back_and_no_text_breaks_the_reader():
     rng, n_read = np.random.default_rng(0), 0
-    pieces = [
-        *"()<>=!,'\" -.e1\0é",
-        " and ",
-        "not ",
-        "log ",
-        "inf",
-        "9" * 400,
-        "1e999",
-        " to ",
-        "T9",
-    ]
+    pieces = [*"()<>=!,'\" -.e1\0é", " and ", "not ", "log ", " to "]
+    pieces += ["inf", "9" * 400, "1e999", "e-320", "T9"]
     for seed in range(max(N_FUZZED // 100, 1)):
         model, table = any_model(seed, "number"), any_table(seed)[:8]
         for _ in range(100):

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import pickle
@@ -15,7 +16,7 @@ X, Y = customers()
 LINES = {"age from 25 to 60": 1.4, "job in (cook, nurse) and income<2000": 0.5}
 MODEL = with_lines(RuleClassifier(max_rules=1).fit(X, Y), LINES)
 N_FUZZED = int(os.environ.get("FCARS_FUZZ", 300))
-PATH = Path("m.json")
+PATH, STORED = Path("m.json"), FIXTURES / "model-files-v1"
 
 
 @pytest.fixture(autouse=True)
@@ -147,48 +148,43 @@ def places(node):
         yield from places(node[key])
 
 
+ODD = [None, True, 0, -1, 0.5, 10**30, 10**400, 1e308, 5e-324, [], {}, [1], {"float": "inf"}]
+ODD += ["", "x", "<", "true", "date", "number", "category", "boolean", "2020-02-30", "0001-01-01"]
+
+
+def damaged(text, rng):
+    """With one letter changed, or with one value dropped, odd or copied from elsewhere."""
+    if rng.random() < 0.2:
+        at = rng.integers(len(text))
+        return text[:at] + rng.choice([*'0123456789-e."[{', ""]) + text[at + 1 :]
+    found = [*places(root := json.loads(text))]
+    (node, key), (other, other_key) = (found[at] for at in rng.integers(len(found), size=2))
+    choice = rng.integers(len(ODD) + 8)
+    node[key] = ODD[choice] if choice < len(ODD) else copy.deepcopy(other[other_key])
+    if choice == len(ODD):
+        del node[key]
+    return json.dumps(root)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_a_damaged_file_is_refused_or_works():
-    odd = [
-        None,
-        True,
-        0,
-        -1,
-        0.5,
-        10**30,
-        10**400,
-        1e308,
-        5e-324,
-        "",
-        "date",
-        "number",
-        "x",
-        [],
-        {},
-    ]
-    odd += [[1], {"float": "inf"}, "2020-02-30", "0001-01-01", "category", "boolean", "<", "true"]
     rng, n_loaded = np.random.default_rng(0), 0
-    for seed in range(max(N_FUZZED // 60, 1)):
-        text, table = json.dumps(document(any_model(seed, KINDS[seed % 5]))), any_table(seed)[:8]
-        for _ in range(60):
-            found = [*places(root := json.loads(text))]
-            (node, key), (other, other_key) = (found[at] for at in rng.integers(len(found), size=2))
-            choice = rng.integers(len(odd) + 8)
-            node[key] = (
-                odd[choice] if choice < len(odd) else json.loads(json.dumps(other[other_key]))
-            )
-            if choice == len(odd):
-                del node[key]
-            PATH.write_text(json.dumps(root))
-            try:
-                model = load_model(PATH)
-                assert str(model)
-                result, reasons = scores(model, table), model.reasons(table)
-            except ValueError as error:
-                assert str(error).startswith(("m.json", "column", "X lacks", "the time")), error  # noqa: PT017
-            else:
-                assert np.isfinite(result).all()
-                assert np.isfinite(reasons.amount).all()
-                n_loaded += 1
+    table = pd.read_parquet(STORED / "rows.parquet")
+    for trial in range(N_FUZZED):
+        PATH.write_text(damaged((STORED / f"{KINDS[trial % 5]}.json").read_text("utf-8"), rng))
+        try:
+            model = load_model(PATH)
+            assert str(model)
+            result, reasons = scores(model, table), model.reasons(table)
+            if n_loaded % 4 == 0:
+                assert reloaded(model).to_sql(dialect="duckdb")
+                assert len(model.evaluate(table, model.predict(table))) == 1
+        except ValueError as error:
+            assert str(error).startswith(("m.json", "column", "X lacks", "the time")), error  # noqa: PT017
+        else:
+            assert np.isfinite(result).all()
+            assert np.isfinite(reasons.amount).all()
+            n_loaded += 1
     assert n_loaded > N_FUZZED / 30
 
 
@@ -202,11 +198,10 @@ def test_models_of_stored_form_1_can_be_saved():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 @pytest.mark.parametrize("kind", KINDS)
 def test_model_file_1_and_stored_form_2_predict_as_they_did(kind):
-    folder = FIXTURES / "model-files-v1"
-    rows = pd.read_parquet(folder / "rows.parquet")
-    expected = np.array(json.loads((folder / "scores.json").read_bytes())[kind])
+    rows = pd.read_parquet(STORED / "rows.parquet")
+    expected = np.array(json.loads((STORED / "scores.json").read_bytes())[kind])
     pickled = pickle.loads((FIXTURES / "rule-models-v2.pickle").read_bytes())[kind]
-    for model in (load_model(folder / f"{kind}.json"), pickled):
+    for model in (load_model(STORED / f"{kind}.json"), pickled):
         assert scores(model, rows) == pytest.approx(expected, abs=1e-8)
         assert "log amount from 0.2 to 5" in str(model)
         assert model.evaluate(rows, model.predict(rows)).filter(like="psi").notna().all(axis=None)

@@ -21,7 +21,8 @@ _MAX_LETTERS = 1_000_000
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T\d\d(:\d\d(:\d\d(\.\d{1,6})?)?)?)?", re.ASCII)
 _END = re.compile(r"\s*\Z|\s+and\s+(?=\S)", re.IGNORECASE)
 _PREFIX = re.compile(r"(not|log)\s+", re.IGNORECASE)
-_COMPARISON = re.compile(r"\s*(>=|<(?![=>])|!=|==?)\s*")
+# A category may itself begin with a sign, so "==" has two readings.
+_COMPARISONS = re.compile(r"\s*(>=|<|!=|=)\s*"), re.compile(r"\s*(==)\s*")
 _SET = re.compile(r"\s+(not\s+)?in\s*\(\s*", re.IGNORECASE)
 _IN_SET = re.compile(r"\s*(,\s*|\))")
 _MISSING = re.compile(r"\s+is\s+(not\s+)?missing", re.IGNORECASE)
@@ -93,7 +94,7 @@ def _after_name(text: str, at: int, word: str, position: int, field: Field) -> I
     if opening := _SET.match(text, at):
         for values, end in _sets(text, opening.end(), field):
             yield Condition(position, "not in" if opening[1] else "in", values), end
-    if sign := _COMPARISON.match(text, at):
+    for sign in filter(None, [each.match(text, at) for each in _COMPARISONS]):
         relation, at = _SIGNS[sign[1]], sign.end()
         if field.kind == "category":
             for value, end in _categories(text, at, field):

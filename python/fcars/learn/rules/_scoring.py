@@ -147,8 +147,13 @@ class Scorer:
                 amounts[self.used.index(position)] += weight * share
         # Whole points must tie exactly.
         amounts = amounts.round(9) if self.is_whole else amounts
-        places = np.argsort(-amounts.T, axis=1, kind="stable")[:, :k]
-        largest = np.take_along_axis(amounts.T, places, axis=1)
+        largest = np.empty((batch.n_rows, min(k, len(amounts))))
+        places, rows = np.empty(largest.shape, np.intp), np.arange(batch.n_rows)
+        # For the usual few reasons, this is faster than sorting each row.
+        for rank in range(largest.shape[1]):
+            largest[:, rank] = top = amounts.max(axis=0)
+            places[:, rank] = (amounts == top).argmax(axis=0)
+            amounts[places[:, rank], rows] = -np.inf
         places[largest <= _NEGLIGIBLE * np.abs(self.weights[1:]).max(initial=0)] = -1
         return places, largest
 

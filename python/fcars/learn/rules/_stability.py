@@ -76,7 +76,7 @@ class Spread:
         now = np.where(now > 0, now, floor)
         before = np.where(self.shares > 0, self.shares, np.minimum(0.5 / self.n_rows, now))
         now, before = now[now > 0], before[now > 0]
-        return float(np.sum((now - before) * np.log(now / before)))
+        return float(np.sum((now - before) * (np.log(now) - np.log(before))))
 
     def by_chance(self, n_rows: float) -> float:
         """The index that one sample in a thousand passes with no shift at all."""
