@@ -147,11 +147,14 @@ def _mark(axis: Axis, limits: tuple[float, float], measure: Measure) -> None:
     if not measure.is_factor:
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         return
-    # Round factors, at even steps of their logarithm.
-    step = (limits[1] - limits[0]) / 4
-    digits = max(2, 1 - math.floor(math.log10(step)))
-    logs = np.clip(step * np.arange(-4, 5), -700, 700)
-    axis.set_major_locator(FixedLocator([math.log(float(f"{f:.{digits}g}")) for f in np.exp(logs)]))
+    # Round factors: even steps of the factor in a narrow range, and powers of 2 in a wide one.
+    if limits[1] - limits[0] < math.log(4):
+        factors = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(*np.exp(limits)))
+        places = np.log(factors[factors > 0])
+    else:
+        stride = math.log(2) * math.ceil((limits[1] - limits[0]) / math.log(2) / 5)
+        places = np.clip(stride * np.arange(-5, 6), -700, 700)
+    axis.set_major_locator(FixedLocator(places.tolist()))
     axis.set_major_formatter(
         FuncFormatter(lambda at, _: f"\N{MULTIPLICATION SIGN}{math.exp(at):g}")
     )

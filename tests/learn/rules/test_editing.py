@@ -110,7 +110,7 @@ def test_categories_may_begin_with_a_sign():
 
 def test_every_printed_line_is_read_back_and_no_text_breaks_the_reader():
     rng, n_read = np.random.default_rng(0), 0
-    pieces = [*"()<>=!,'\" -.e1\0é", " and ", "not ", "log ", " to "]
+    pieces = [*"()<>=!,'\" -.e0159\0é", " and ", "not ", "log ", " to "]
     pieces += ["inf", "9" * 400, "1e999", "e-320", "T9"]
     for seed in range(max(N_FUZZED // 100, 1)):
         model, table = any_model(seed, "number"), any_table(seed)[:8]
@@ -123,7 +123,8 @@ def test_every_printed_line_is_read_back_and_no_text_breaks_the_reader():
             assert (
                 " and ".join(e.text(model._schema) for e in parse_line(text, model._schema)) == text
             )
-            at = rng.integers(len(text))
+            # Slips near the end more often leave a line that can be read.
+            at = max(len(text) + 1 - rng.geometric(0.2), 0)
             text = text[:at] + pieces[rng.integers(len(pieces))] + text[at + rng.integers(3) :]
             try:
                 edited = with_lines(model, {text: 1})
