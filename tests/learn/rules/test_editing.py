@@ -108,6 +108,12 @@ def test_categories_may_begin_with_a_sign():
     assert model.transform(table[:4]).T.tolist() == [[0, 0, 1, 0], [1, 1, 1, 0], [1, 0, 0, 0]]
 
 
+def test_a_category_with_a_comma_is_told_from_a_set():
+    table = pd.DataFrame({"x": ["a", "b", "a, b"] * 5})
+    model = with_lines(RuleRegressor().fit(table, np.ones(15)), ["x in (a, b)", "x in ('a, b')"])
+    assert model.transform(table[:3]).T.tolist() == [[1, 1, 0], [0, 0, 1]]
+
+
 def test_every_printed_line_is_read_back_and_no_text_breaks_the_reader():
     rng, n_read = np.random.default_rng(0), 0
     pieces = [*"()<>=!,'\" -.e0159\0é", " and ", "not ", "log ", " to "]

@@ -92,7 +92,9 @@ def _after_name(text: str, at: int, word: str, position: int, field: Field) -> I
     if missing := _MISSING.match(text, at):
         yield Condition(position, "known" if missing[1] else "missing"), missing.end()
     if opening := _SET.match(text, at):
-        for values, end in _sets(text, opening.end(), field):
+        # The card puts only two or more categories in brackets, so "a, b" is first read as two.
+        sets = sorted(_sets(text, opening.end(), field), key=lambda each: len(each[0]) == 1)
+        for values, end in sets:
             yield Condition(position, "not in" if opening[1] else "in", values), end
     for sign in filter(None, [each.match(text, at) for each in _COMPARISONS]):
         relation, at = _SIGNS[sign[1]], sign.end()
