@@ -22,6 +22,7 @@
 //! | each concept gets a smaller table of its own (LCM) | `conditional` |
 //! | rows that became equal are merged again (LCM) | `conditional::merge` |
 //! | one pass meets a candidate with all columns (LCM's occurrence deliver) | `conditional::sparse`, `conditional::rows` |
+//! | short rows of a narrow table are counted as bits | `conditional::narrow` |
 //! | a candidate that must fail the canonicity test is not passed down (FCbO) | `prune_candidates`, `prune_and_sort_word` |
 //! | an excluded attribute is dropped once it can hold no extent below | `conditional::bitset` |
 //! | one machine word for each column, once 64 rows are left | `conditional::word` |

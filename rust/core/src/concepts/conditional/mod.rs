@@ -22,6 +22,7 @@ mod bitset;
 mod compaction;
 mod maximal;
 mod merge;
+mod narrow;
 mod rows;
 mod sparse;
 mod word;

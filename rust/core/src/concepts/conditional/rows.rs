@@ -30,8 +30,6 @@ pub(super) struct Delivery {
     pub columns: Vec<u32>,
     pub places: Vec<u32>,
     pub n_ones: usize,
-    /// Where each place's row starts in the table, and ends.
-    spans: Vec<[usize; 2]>,
     /// The weight of each place. Empty if all are 1.
     pub weights: Vec<u32>,
     /// The columns that can be frequent, in no order, and their sums.
@@ -52,28 +50,27 @@ impl Delivery {
         rows: &[u32],
         support: u32,
     ) -> Result<()> {
-        let (spans, mut n_ones) = (grow_to(&mut self.spans, rows.len())?, 0);
-        for (span, &row) in spans.iter_mut().zip(rows) {
-            *span = [table.offsets[row as usize], table.offsets[row as usize + 1]];
-            n_ones += span[1] - span[0];
-        }
-        let columns = grow_to(&mut self.columns, n_ones + PIECE)?;
-        let places = grow_to(&mut self.places, n_ones + PIECE)?;
-        let mut start = 0;
-        for (place, &[mut from, end]) in spans.iter().enumerate() {
-            if let Some(&[from, end]) = spans.get(place + FETCH_AHEAD) {
-                simd.prefetch(table.columns.as_ptr().wrapping_add(from));
-                simd.prefetch(
-                    table
-                        .columns
-                        .as_ptr()
-                        .wrapping_add(end.max(from + PIECE) - 1),
-                );
+        let (offsets, source) = (&table.offsets[..], &table.columns[..]);
+        let (mut columns, mut places) = (&mut self.columns[..], &mut self.places[..]);
+        let mut n_ones = 0;
+        for (place, &row) in rows.iter().enumerate() {
+            if let Some(&later) = rows.get(place + 2 * FETCH_AHEAD) {
+                simd.prefetch(offsets.as_ptr().wrapping_add(later as usize));
             }
-            let mut to = start;
-            start += end - from;
+            if let Some(&next) = rows.get(place + FETCH_AHEAD) {
+                let from = source.as_ptr().wrapping_add(offsets[next as usize]);
+                simd.prefetch(from);
+                simd.prefetch(from.wrapping_add(PIECE - 1));
+            }
+            let (mut from, end) = (offsets[row as usize], offsets[row as usize + 1]);
+            let mut to = n_ones;
+            n_ones += end - from;
+            if columns.len() < n_ones + PIECE {
+                columns = grow_to(&mut self.columns, n_ones + n_ones / 8 + PIECE)?;
+                places = grow_to(&mut self.places, n_ones + n_ones / 8 + PIECE)?;
+            }
             loop {
-                columns[to..][..PIECE].copy_from_slice(&table.columns[from..][..PIECE]);
+                columns[to..][..PIECE].copy_from_slice(&source[from..][..PIECE]);
                 places[to..][..PIECE].fill(place as u32);
                 (from, to) = (from + PIECE, to + PIECE);
                 if from >= end {
@@ -85,6 +82,12 @@ impl Delivery {
         columns[n_ones..][..GROUP].fill(table.n_columns as u32);
         places[n_ones..][..GROUP].fill(0);
         self.n_ones = n_ones;
+        self.weigh(table, rows, support)
+    }
+
+    /// Notes the weights of `rows`, which are `support` together.
+    #[inline(always)]
+    pub fn weigh(&mut self, table: &Rows, rows: &[u32], support: u32) -> Result<()> {
         self.weights.clear();
         if support as usize > rows.len() {
             for (weight, &row) in grow_to(&mut self.weights, rows.len())?.iter_mut().zip(rows) {
@@ -132,13 +135,14 @@ impl Delivery {
     }
 
     /// For at most 64 rows. A column's sum has a bit for each, and it needs `min_rows` of them.
+    /// The columns are listed `in_order`, or else in whichever order is quicker.
     #[inline(always)]
-    pub fn sum_bits(&mut self, n_columns: usize, min_rows: u32) -> Result<()> {
-        if n_columns < 3 * self.n_ones {
+    pub fn sum_bits(&mut self, n_columns: usize, min_rows: u32, in_order: bool) -> Result<()> {
+        if in_order || n_columns < 3 * self.n_ones {
             return self.sum_and_scan(
                 n_columns,
                 #[inline(always)]
-                |cell, place| cell | 1 << (place % 64),
+                |_, place| 1 << (place % 64),
                 #[inline(always)]
                 |cell| cell.count_ones() >= min_rows,
             );
@@ -156,19 +160,18 @@ impl Delivery {
     #[inline(always)]
     pub fn sum_weights(&mut self, n_columns: usize, min_support: u32) -> Result<()> {
         let least = u64::from(min_support) << 32;
-        if !self.weights.is_empty() || n_columns >= self.n_ones {
-            let value = |weights: &[u32], place: u32| {
-                u64::from(*weights.get(place as usize).unwrap_or(&1)) << 32 | 1
-            };
+        let value = |weights: &[u32], place: u32| {
+            u64::from(*weights.get(place as usize).unwrap_or(&1)) << 32 | 1
+        };
+        if n_columns >= 3 * self.n_ones {
             return self.sum(n_columns, value, |before, after| {
                 (before < least) & (after >= least)
             });
         }
-        self.sum_and_scan(
-            n_columns,
-            |cell, _| cell + (1 << 32 | 1),
-            |cell| cell >= least,
-        )
+        if self.weights.is_empty() {
+            return self.sum_and_scan(n_columns, |_, _| 1 << 32 | 1, |cell| cell >= least);
+        }
+        self.sum_and_scan(n_columns, value, |cell| cell >= least)
     }
 
     /// For few columns beside the ones. It lists the columns in order, which saves sorting them,
@@ -177,14 +180,18 @@ impl Delivery {
     fn sum_and_scan(
         &mut self,
         n_columns: usize,
-        add: impl Fn(u64, u32) -> u64,
+        value: impl Fn(&[u32], u32) -> u64,
         is_frequent: impl Fn(u64) -> bool,
     ) -> Result<()> {
         let cells = grow_to(&mut self.cells, n_columns + 1)?;
         for (columns, places) in groups(&self.columns, &self.places, self.n_ones) {
+            let mut values = [0; GROUP];
+            for one in 0..GROUP {
+                values[one] = value(&self.weights, places[one]);
+            }
             for one in 0..GROUP {
                 let cell = &mut cells[columns[one] as usize];
-                *cell = add(*cell, places[one]);
+                *cell = cell.wrapping_add(values[one]);
             }
         }
         let (frequent, mut n_frequent) = (grow_to(&mut self.frequent, n_columns)?, 0);
@@ -241,14 +248,25 @@ impl Delivery {
     #[inline(always)]
     pub fn write_offsets(&self, offsets: &mut [usize]) {
         offsets.fill(0);
-        let mut end = 0;
-        self.for_each(
-            #[inline(always)]
-            |_, place| {
-                end += 1;
-                offsets[place as usize + 1] = end;
-            },
-        );
+        let places = &self.places[..self.n_ones];
+        for first in (0..places.len().saturating_sub(1)).step_by(64) {
+            let mut lasts = 0;
+            for (bit, (place, next)) in places[first..]
+                .iter()
+                .zip(&places[first + 1..])
+                .take(64)
+                .enumerate()
+            {
+                lasts |= u64::from(place != next) << bit;
+            }
+            for bit in bits::members(&[lasts]) {
+                let last = first + bit as usize;
+                offsets[places[last] as usize + 1] = last + 1;
+            }
+        }
+        if let Some(&place) = places.last() {
+            offsets[place as usize + 1] = places.len();
+        }
         // A row with no ones left ends where the one before does.
         let mut end = 0;
         for offset in offsets {

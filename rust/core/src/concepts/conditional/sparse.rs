@@ -6,6 +6,7 @@
 use bytemuck::cast_slice_mut;
 
 use super::maximal::any_frequent;
+use super::narrow::NarrowRows;
 use super::rows::{PIECE, Rows};
 use super::{
     Column, Database, Excluded, Representation, WHAT, Workspace, grow_to, sort_rarest_first,
@@ -27,6 +28,7 @@ pub(in crate::concepts) fn suits_bits(candidate_density: f64, density: f64) -> b
 #[derive(Default)]
 pub(super) struct Sparse {
     rows: Rows,
+    narrow: NarrowRows,
     n_excluded: usize,
     candidates: Vec<Column>,
     /// Column `j` has the rows `occurrences[starts[j]..starts[j + 1]]`.
@@ -70,6 +72,7 @@ impl Sparse {
         };
         Ok(Self {
             rows,
+            narrow: NarrowRows::default(),
             n_excluded: 0,
             candidates,
             starts,
@@ -111,31 +114,47 @@ impl Sparse {
         let is_last = candidate + 1 == self.candidates.len() && space.excluded != Excluded::Counted;
         if is_last && rows.len() > 2 * SAMPLE {
             delivery.gather(simd, &self.rows, &rows[..SAMPLE], 0)?;
-            delivery.sum_bits(self.rows.n_columns, SAMPLE as u32)?;
+            delivery.sum_bits(self.rows.n_columns, SAMPLE as u32, false)?;
             if delivery.sums().len() == 1 {
                 (out.n_earlier, out.n_later) = (0, 0);
                 return Ok(support);
             }
         }
-        delivery.gather(simd, &self.rows, rows, support)?;
-        space.work += 70 + 8 * delivery.n_ones as u64;
         if rows.len() > 64 {
+            delivery.gather(simd, &self.rows, rows, support)?;
+            space.work += 70 + 8 * delivery.n_ones as u64;
             delivery.sum_weights(self.rows.n_columns, space.min_support)?;
             return Ok(support);
         }
         let extra_weight = support - rows.len() as u32;
         let min_rows = space.min_support.saturating_sub(extra_weight).max(1);
-        delivery.sum_bits(self.rows.n_columns, min_rows)?;
-
-        let (sums, generator) = (delivery.sums(), (self.n_excluded + candidate) as u32);
-        let earlier = grow_to(&mut out.earlier, sums.len())?;
-        let later = grow_to(&mut out.later, sums.len())?;
+        let generator = (self.n_excluded + candidate) as u32;
+        let earlier = grow_to(&mut out.earlier, self.rows.n_columns + 1)?;
+        let later = grow_to(&mut out.later, self.rows.n_columns + 1)?;
         let (mut n_earlier, mut n_later) = (0, 0);
-        for (column, rows) in sums {
+        let mut sort_out = |column, rows| {
             (earlier[n_earlier], later[n_later]) = (rows, (column, rows));
             n_earlier += usize::from(column < generator);
             n_later += usize::from(column > generator);
+        };
+
+        // Both ways give the same columns in the same order, and so count as the same work.
+        let (narrow, counts) = (&self.narrow, space.excluded == Excluded::Counted);
+        if narrow.is_used()
+            && narrow.deliver(simd, rows, min_rows, generator, counts, &mut sort_out)
+        {
+            delivery.weigh(&self.rows, rows, support)?;
+        } else {
+            delivery.gather(simd, &self.rows, rows, support)?;
+            delivery.sum_bits(self.rows.n_columns, min_rows, narrow.is_used())?;
+            (delivery.sums()).for_each(|(column, rows)| sort_out(column, rows));
         }
+        let n_ones = if narrow.is_used() {
+            rows.len() * narrow.row_len
+        } else {
+            delivery.n_ones
+        };
+        space.work += 70 + 8 * n_ones as u64;
         (out.n_earlier, out.n_later, out.extent) =
             (n_earlier, n_later, u64::MAX >> (64 - rows.len()));
         Ok(support)
@@ -319,7 +338,7 @@ impl Sparse {
         child.n_candidates = n_candidates;
         if !suits_bits(candidate_ones as f64 / candidate_cells as f64, density) {
             child.representation = Representation::Sparse;
-            return below.fill(space, n_rows, n_columns);
+            return below.fill(simd, space, n_rows, n_columns);
         }
         if space.delivery.weights.is_empty() {
             child.bits_from_ones(n_rows, space)?;
@@ -336,8 +355,16 @@ impl Sparse {
 
     /// Takes the projected ones as its rows, and lists the rows of each column.
     #[inline(always)]
-    fn fill(&mut self, space: &Workspace, n_rows: usize, n_columns: usize) -> Result<()> {
+    fn fill<S: Simd>(
+        &mut self,
+        simd: S,
+        space: &Workspace,
+        n_rows: usize,
+        n_columns: usize,
+    ) -> Result<()> {
         let delivery = &space.delivery;
+        let has_short_columns = self.candidates[self.candidates.len() / 2].support <= 64;
+        (self.narrow).fill(simd, delivery, (n_rows, n_columns), has_short_columns)?;
         let columns = &delivery.columns[..delivery.n_ones + PIECE];
         grow_to(&mut self.rows.columns, columns.len())?.copy_from_slice(columns);
         self.rows.weights.clone_from(&delivery.weights);
