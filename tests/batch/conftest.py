@@ -8,7 +8,7 @@ from tests.support import random_table
 
 @pytest.fixture(scope="session")
 def context():
-    """Enough concepts for some dozens of parts."""
+    """Enough concepts for a dozen parts."""
     attributes = [f"a{index}" for index in range(26)]
     return fcars.Context(random_table(0, 400, 26, density=0.47), attributes=attributes)
 

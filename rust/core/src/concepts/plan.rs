@@ -14,9 +14,10 @@ use crate::{Error, Job, Result};
 /// The cost of a shard: from a few thousand concepts to about a million.
 const LEAST_COST: u64 = 400_000;
 const MOST_COST: u64 = 160_000_000;
-/// Between these, a shard costs this share of all before it. A short job then has few files to
-/// pay for, and loses little if it is killed.
+/// Between these, a shard costs this share of all before it, so that a killed job loses little.
 const SHARE: u64 = 8;
+/// A file is a large part of the cost of a shard below this, so those grow faster.
+const SMALL_COST: u64 = 48_000_000;
 /// One plan searches for as long as this many full shards take.
 const SHARDS_PER_PLAN: u64 = 200;
 /// The cost of spelling out a set of a hypercube, and an object of an extent.
@@ -79,7 +80,7 @@ impl Miner {
         let finish =
             |(index, start, mined)| plan.sink.map_or(Ok(()), |sink| sink(index, start, mined));
         // Small slices cut finely but slowly, so they end once the shards have outgrown them.
-        let fine = (least_cost / 2, least_cost * SHARE * 8);
+        let fine = (least_cost / 2, least_cost * 16);
         let coarse = (SLICE.min(most_cost) / 2, most_cost * SHARDS_PER_PLAN);
         for (slice, most_work) in is_first.then_some(fine).into_iter().chain([coarse]) {
             if let Some(start) = cutter.unreached.take() {
@@ -132,7 +133,8 @@ impl Cutter<'_> {
                 self.unreached = Some(start);
                 return Ok(Break(()));
             }
-            let due = (self.earlier_cost / SHARE).clamp(self.least_cost, self.most_cost);
+            let due = (self.earlier_cost / SHARE).max(SMALL_COST.min(self.earlier_cost / 2));
+            let due = due.clamp(self.least_cost, self.most_cost);
             let is_due = self.shard_cost.saturating_add(cost / 2) >= due;
             if (self.shards.last()).is_none_or(|open| is_due && open.n_results != Some(0)) {
                 closed = self.close();

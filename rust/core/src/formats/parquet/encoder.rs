@@ -13,6 +13,7 @@ use parquet::file::statistics::Statistics;
 use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
+use crate::bits::vectorized;
 use crate::context::Sets;
 
 /// The names along one side of a context.
@@ -76,7 +77,7 @@ impl Encoder {
     ) -> Result<Encoded> {
         self.page.clear();
         let n_levels = self.put_levels(sets);
-        let used = self.put_codes(sets.items(), labels.len());
+        let used = self.put_codes(sets.items(), labels.len(), true);
         self.chunk(
             &labels.plain(&used),
             used.len(),
@@ -93,7 +94,7 @@ impl Encoder {
             (least.min(number), most.max(number))
         });
         self.page.clear();
-        let used = self.put_codes(&numbers, most as usize + 1);
+        let used = self.put_codes(&numbers, most as usize + 1, false);
         let plain = Vec::from_iter(
             used.iter()
                 .flat_map(|&number| i64::from(number).to_le_bytes()),
@@ -185,11 +186,14 @@ impl Encoder {
         n_levels
     }
 
-    /// Writes each item's code in whole bytes, which Snappy can match from one list to the next.
-    /// Returns the items of the dictionary.
-    fn put_codes(&mut self, items: &[u32], n_labels: usize) -> Vec<u32> {
+    /// Writes each item's code, and returns the items of the dictionary. If runs of items `recur`,
+    /// the codes are whole bytes, which Snappy can match from one list to the next.
+    fn put_codes(&mut self, items: &[u32], n_labels: usize, recur: bool) -> Vec<u32> {
         if n_labels <= 0x100 && items.len() >= 16 * n_labels {
-            put_packed::<1>(&mut self.page, items, |item| item);
+            vectorized(
+                #[inline(always)]
+                || put_packed::<1>(&mut self.page, items, |item| item),
+            );
             return (0..n_labels as u32).collect();
         }
         if self.codes.len() < n_labels {
@@ -206,6 +210,7 @@ impl Encoder {
         let code = |item| codes[item as usize] - 1;
         match used.len() {
             0..=0x100 => put_packed::<1>(&mut self.page, items, code),
+            n_codes if !recur => put_bits(&mut self.page, items, n_codes, code),
             0x101..=0x1_0000 => put_packed::<2>(&mut self.page, items, code),
             _ => put_packed::<4>(&mut self.page, items, code),
         }
@@ -214,6 +219,7 @@ impl Encoder {
     }
 }
 
+#[inline(always)]
 fn put_packed<const WIDTH: usize>(page: &mut Vec<u8>, items: &[u32], code: impl Fn(u32) -> u32) {
     page.push(8 * WIDTH as u8);
     if items.is_empty() {
@@ -230,6 +236,23 @@ fn put_packed<const WIDTH: usize>(page: &mut Vec<u8>, items: &[u32], code: impl 
     {
         slot.copy_from_slice(&code(item).to_le_bytes()[..WIDTH]);
     }
+}
+
+/// Writes codes in as few bits as they need. Snappy soon sees that it cannot shorten those.
+fn put_bits(page: &mut Vec<u8>, items: &[u32], n_codes: usize, code: impl Fn(u32) -> u32) {
+    let width = (n_codes - 1).ilog2() as usize + 1;
+    page.push(width as u8);
+    page.extend(packed_run_header(items.len()));
+    let (mut next, end) = (page.len(), page.len() + items.len().div_ceil(8) * width);
+    page.resize(end + 8, 0);
+    let (mut word, mut n_bits) = (0, 0);
+    for &item in items {
+        word |= u64::from(code(item)) << n_bits;
+        n_bits += width;
+        page[next..][..8].copy_from_slice(&word.to_le_bytes());
+        (next, word, n_bits) = (next + n_bits / 8, word >> (n_bits / 8 * 8), n_bits % 8);
+    }
+    page.truncate(end);
 }
 
 /// The varint that starts a bit-packed run. Runs are padded to groups of eight values.

@@ -13,6 +13,7 @@ use parquet::schema::parser::parse_message_type;
 
 pub use encoder::Labels;
 
+use crate::bits::vectorized;
 use crate::concepts::{Concepts, Mined};
 use crate::context::check_indices;
 use crate::{Context, Error, Job, Result, SetList};
@@ -110,7 +111,18 @@ impl PartWriter {
         };
         if self.n_written == self.concepts.len() {
             self.mined.take(ROW_GROUP_ROWS, &mut self.concepts)?;
-            check_indices(self.concepts.intents.items(), self.columns.attributes.len())?;
+            let largest = vectorized(
+                #[inline(always)]
+                || {
+                    self.concepts
+                        .intents
+                        .items()
+                        .iter()
+                        .copied()
+                        .reduce(u32::max)
+                },
+            );
+            check_indices(largest.as_slice(), self.columns.attributes.len())?;
             self.n_written = 0;
         }
         let rows = self.next_rows();
