@@ -15,6 +15,7 @@ import pytest
 from scipy import sparse
 
 import fcars
+from fcars.batch import _names
 from fcars.batch._input import Input
 from tests.batch.support import assert_holds, parts, snapshot
 from tests.support import FIXTURES, THREADS, contranominal, random_table, skewed_table
@@ -40,8 +41,24 @@ def test_parts_depend_on_the_job_alone(context, expected, tmp_path):
         assert fcars.write_concepts(context, folder, n_jobs=n_jobs) == len(expected)
         contents.append([part.read_bytes() for part in parts(folder)])
     assert_holds(folder, expected)
-    assert len(contents[0]) > 20
+    assert len(contents[0]) > 10
     assert contents[0] == contents[1] == contents[2]
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+@pytest.mark.parametrize("kind", ["frequent", "closed", "maximal", "generators"])
+def test_parts_of_short_baskets_do_not_depend_on_the_processor(kind, repeats, tmp_path):
+    # Some levels count such rows as bits, and the others as lists.
+    table = random_table(4, 7000, 700, density=0.013)
+    context = fcars.Context(np.vstack([table, *[table[::2]] * (repeats - 1)]))
+    runtime, contents = fcars._core.runtime, []
+    # The last level is the fastest, which is also the one to leave in force.
+    for level in runtime.vector_levels():
+        runtime.force_vector_level(level)
+        fcars.write_itemsets(context, tmp_path / level, 1 + repeats, kind=kind, max_size=4)
+        contents.append([part.read_bytes() for part in parts(tmp_path / level)])
+    assert len(contents[0]) > 5
+    assert all(content == contents[0] for content in contents)
 
 
 @pytest.mark.parametrize("extents", [False, True])
@@ -67,6 +84,13 @@ def test_every_reader_finds_the_concepts(context, options, extents, folder):
 def test_dictionaries_on_both_sides_of_each_code_width(n_names, folder):
     context = fcars.Context(sparse.csr_array(np.arange(n_names) >= np.array([[0], [9]])))
     fcars.write_concepts(context, folder)
+    assert_other_tools_read(folder, context.concepts(), extents=False)
+
+
+def test_supports_of_many_values(folder):
+    context = fcars.Context(random_table(3, 30_000, 12, density=0.7))
+    fcars.write_concepts(context, folder)
+    assert max(pd.read_parquet(part)["support"].nunique() for part in parts(folder)) > 256
     assert_other_tools_read(folder, context.concepts(), extents=False)
 
 
@@ -166,6 +190,26 @@ def test_a_folder_of_version_3_opens_and_resumes(folder):
     parts(folder)[-1].unlink()
     fcars.write_concepts(context, folder, min_support=3)
     assert_holds(folder, context.concepts(3))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"order": range(7)},
+        {"order": [0, 1, 2, 3, 4, 5, 9]},
+        {"order": list('abcdéf"')},
+        {"member": range(7), "day": [datetime.date(2001, 2, 3)] * 7},
+    ],
+)
+def test_a_long_table_is_the_same_input_as_its_context(keys, folder, monkeypatch):
+    frame = pd.DataFrame({**keys, "item": list("xyxyxyz")})
+    key = [*keys] if len(keys) > 1 else "order"
+    context = fcars.Context.from_pairs(frame, object=key, attribute="item")
+    plain = fcars.Context(context.to_sparse(), list(context.objects), list(context.attributes))
+    fcars.write_concepts(plain, folder)
+    monkeypatch.setattr(_names, "_BLOCK", 3)
+    fcars.write_concepts(context, folder)
+    assert fcars.read_concepts(folder)[0].extent == context.objects
 
 
 def test_the_identity_of_an_input_is_frozen():

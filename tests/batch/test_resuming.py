@@ -111,6 +111,16 @@ def test_a_damaged_part_is_noticed_and_redone(context, expected, finished, damag
     }
 
 
+def test_a_folder_stays_unfinished_if_its_context_cannot_be_stored(context, folder, monkeypatch):
+    def fail(_):
+        raise OSError("no room")
+
+    monkeypatch.setattr(Input, "dump", fail)
+    with pytest.raises(OSError, match="no room"):
+        fcars.write_concepts(context, folder, n_jobs=2)
+    assert list(folder.glob("unfinished*"))
+
+
 def test_a_damaged_context_is_refused_and_restored(context, expected, finished):
     path = finished / "_context.parquet"
     whole = path.read_bytes()

@@ -50,6 +50,10 @@ class LazyNames(Sequence[Any]):
         ensure_memory(n_bytes, f"the list of {self._size:,} names")
         return chain.from_iterable(map(self._block, range(n_blocks)))
 
+    def between(self, start: int, stop: int) -> list[Any]:
+        """Some names, made at once and not kept."""
+        return self._between(start, stop)
+
     def __reduce__(self) -> tuple[Any, ...]:
         return tuple, (list(self),)
 

@@ -1,4 +1,4 @@
-"""A run that brings a folder from any state to its end.
+"""A run that writes all the parts that a folder lacks.
 
 On one machine, each part is written as soon as the search has passed it. A cluster, and a job that
 grows large, count the rest of the search first, and then mine each unit again to write it. That
@@ -37,13 +37,14 @@ class Filling:
         search: Search,
         manifest: Manifest,
         cluster: Executor | None,
-        check_lock: Callable[[], None],
+        may_go_on: Callable[[], None],
         progress: bool,
     ) -> None:
+        """`may_go_on` raises once the run has to stop, as when it has lost its lock."""
         self._search, self._folder, self._manifest = search, search.folder, manifest
         self._local = LocalExecutor(search)
         self._executor = cluster or self._local
-        self._check_lock, self._progress = check_lock, progress
+        self._may_go_on, self._progress = may_go_on, progress
         self._noun = manifest.settings.noun
         # What a step needs of the manifest. Its units would be sent along with every task.
         self._heading = Manifest(manifest.settings, [], manifest.version)
@@ -72,14 +73,13 @@ class Filling:
                 f"{len(absent):,} parts were written but are not in {self._folder.name}; "
                 "the folder must be on storage that all workers can reach"
             )
-        self._check_lock()
+        self._may_go_on()
         # Another release may have cut the search otherwise before it was killed.
         for index in listed.difference(expected):
             self._folder.store.remove(part_name(index))
-        self._folder.mark_finished()
 
     def _note(self, index: int, unit: Unit, size: int) -> None:
-        self._check_lock()
+        self._may_go_on()
         with self._noting:
             self._whole[index] = unit, size
             self._n_results += unit.n_concepts or 0
@@ -148,7 +148,7 @@ class Filling:
                 f"{MAX_PARTS:,} parts that a folder can have; raise min_support"
             )
         if manifest.is_planned or time.monotonic() - self._last_save > _SECONDS_BETWEEN_SAVES:
-            self._check_lock()
+            self._may_go_on()
             self._folder.write_manifest(manifest, self._search.empty_part())
             self._last_save = time.monotonic()
 

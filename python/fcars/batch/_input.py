@@ -18,6 +18,8 @@ from fcars._native.stored import restoring
 from fcars.batch._names import from_json, to_json
 from fcars.fca._context import Context, table_of
 
+_HEADER = b'{"attributes": %s, "n_attributes": %d, "objects": %s, "version": 1}'
+
 
 @dataclass
 class Input:
@@ -29,13 +31,8 @@ class Input:
     def of(cls, context: Context) -> Input:
         cells, objects, attributes = table_of(context)
         n_objects, n_attributes = cells.shape
-        fields = {
-            "attributes": to_json(attributes),
-            "n_attributes": n_attributes,
-            "objects": to_json(objects),
-            "version": 1,
-        }
-        header = np.frombuffer(json.dumps(fields).encode(), np.uint8)
+        fields = to_json(attributes), n_attributes, to_json(objects)
+        header = np.frombuffer(_HEADER % fields, np.uint8)
         if 8 * cells.n_ones > n_objects * n_attributes:
             return cls({"header": header, "bits": np.packbits(cells.to_cells(), axis=1)})
         offsets, items = as_sets(*cells.to_sets())

@@ -7,15 +7,17 @@ import json
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from decimal import Decimal
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from fcars._native.names import Names
+from fcars._native.names import LazyNames, Names
 
 _PLAIN = {str, int, float, bool, type(None)}
+_BLOCK = 2**14
 
 
 class _Type(NamedTuple):
@@ -95,15 +97,33 @@ def _comes_back(name: Any, back: Any) -> bool:
     return name is back or bool(name == back or (name != name and back != back))
 
 
-def to_json(names: Names) -> list[Any] | None:
-    """None stands for 0, 1, 2, ..., so that equal contexts hash alike with and without them."""
-    if names.sequence == range(len(names.sequence)):
-        return None
-    stored = list(names.sequence)
-    if not set(map(type, stored)) <= _PLAIN:
-        stored = [_checked(name, names.kind) for name in stored]
-    is_default = all(type(name) is int and name == place for place, name in enumerate(stored))
-    return None if is_default else stored
+def to_json(names: Names) -> bytes:
+    """0, 1, 2, ... are null, so that equal contexts hash alike with and without those names."""
+    every, texts, is_default = names.sequence, [], True
+    if isinstance(every, range) and every == range(len(every)):
+        return b"null"
+    # In blocks, since a long table's millions of objects need never be Python objects all at once.
+    for start in range(0, len(every), _BLOCK):
+        stop = min(start + _BLOCK, len(every))
+        block = every.between(start, stop) if isinstance(every, LazyNames) else every[start:stop]
+        stored = _stored(block, names.kind)
+        is_default = is_default and all(
+            type(name) is int and name == place for place, name in enumerate(stored, start)
+        )
+        texts.append(json.dumps(stored, check_circular=False)[1:-1].encode())
+    return b"null" if is_default else b"[%s]" % b", ".join(texts)
+
+
+def _stored(names: Sequence[Any], kind: str) -> Sequence[Any]:
+    types = set(map(type, names))
+    if types <= _PLAIN:
+        return names
+    if types != {tuple}:
+        return [_checked(name, kind) for name in names]
+    # Keys of several columns share their members, such as a few hundred days.
+    members = {id(one): one for one in chain.from_iterable(names) if type(one) not in _PLAIN}
+    known = {key: _checked(one, kind) for key, one in members.items()}
+    return [[known.get(id(one), one) for one in name] for name in names] if known else names
 
 
 def _checked(name: Hashable, kind: str) -> Any:
@@ -142,7 +162,7 @@ def labels(names: Names) -> Sequence[int] | Sequence[str]:
     if types <= {int} and -(2**63) <= min(every, default=0) <= max(every, default=0) < 2**63:
         return every
     if types != {str}:
-        stored = from_json(to_json(names)) or every
+        stored = from_json(json.loads(to_json(names))) or every
         every = [str(as_plain(name)) for name in stored]
         try:
             Names(every, len(every), names.kind)

@@ -114,7 +114,7 @@ def _fill(
     search = Search(folder, job, context, n_threads)
     with ExitStack() as stack:
         if n_threads > 1:
-            # The miner is prepared while this thread hashes and stores the context.
+            # The miner is prepared while this thread hashes the context.
             pool, run = stack.enter_context(threads(1))
             pool.submit(search.miner, run)
         # Bad names are refused here at the latest, before there is a folder.
@@ -132,11 +132,23 @@ def _fill(
             folder.mark_unfinished()
             folder.write_manifest(manifest, search.empty_part())
         folder.store.remove_leftovers()
-        folder.restore_input(given, search.empty_part())
+        # Only a cluster reads the stored context, so a local search does not wait for it.
+        storer, _ = stack.enter_context(threads(1))
+        stored = storer.submit(folder.restore_input, given, search.empty_part())
         del given
+        if scheduler is not None or n_threads == 1:
+            stored.result()
+
+        def check() -> None:
+            check_lock()
+            if stored.done():
+                stored.result()
 
         cluster = None if scheduler is None else DaskExecutor(client, folder, settings)
-        Filling(search, manifest, cluster, check_lock, progress).run()
+        Filling(search, manifest, cluster, check, progress).run()
+        stored.result()
+        check_lock()
+        folder.mark_finished()
     return manifest.n_concepts
 
 
