@@ -1,26 +1,27 @@
 """Result folders: their cost beside a count, and how a run from a file uses two threads.
 
-python benchmarks/batch.py
+python benchmarks/batch.py [cost | scaling]
 """
 
 import os
 import shutil
 import statistics
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
-from common import data_folder, peak_memory, print_table, sized, timed
+from common import data_folder, peak_memory, print_summary, print_table, sized, timed
 from mining_cases import generated_orders
 
 import fcars
 
-JOBS = [("chess", 600), ("accidents10k", 1000), ("retail", 3), ("connect", 20_000)]
+JOBS = [("chess", 600), ("accidents10k", 1000), ("retail", 3), ("connect", 5000)]
 JOBS = sized(JOBS, [("chess", 2)])
 
 
-def cost(name: str, min_support: int, out: Path) -> list[object]:
+def cost(name: str, min_support: int, out: Path, ratios: dict[str, float]) -> list[object]:
     path = data_folder() / "large" / f"{name}.dat.gz"
     context = fcars.read_context(path)
     n_concepts = context.count_concepts(min_support)
@@ -36,6 +37,7 @@ def cost(name: str, min_support: int, out: Path) -> list[object]:
         f"import fcars; context = fcars.read_context({str(path)!r})",
         f"fcars.write_concepts(context, {str(out)!r}, min_support={min_support}, n_jobs=2)",
     )
+    ratios[name] = writing / counting
     times = f"{counting:.2f}", f"{writing:.2f}", f"{writing / counting:.1f}×"
     sizes = f"{size / 1e6:.0f}", f"{peak / 1e6:.0f}"
     return [f"{name}, {min_support:,}", f"{n_concepts:,}", *times, *sizes]
@@ -46,7 +48,9 @@ def anew(write: Callable[[], int], n_concepts: int, out: Path) -> float:
     return timed(write, n_concepts.__eq__, repeats=1)
 
 
-def scaling(name: str, read: Callable[[], fcars.Context], support: int, out: Path) -> list[object]:
+def scaling(
+    name: str, read: Callable[[], fcars.Context], support: int, out: Path, ratios: dict[str, float]
+) -> list[object]:
     """One and two threads take turns, so that they meet the same load."""
     n_concepts = read().count_concepts(support)
 
@@ -59,6 +63,7 @@ def scaling(name: str, read: Callable[[], fcars.Context], support: int, out: Pat
 
     rounds = [(seconds(1), seconds(2)) for _ in range(sized(3, 1))]
     one, two = map(statistics.median, zip(*rounds, strict=True))
+    ratios[name] = one / two
     # By Amdahl's law. It counts as serial whatever two threads lose to each other.
     serial = max(2 * two / one - 1, 0)
     projected = 1 / (serial + (1 - serial) / 16)
@@ -66,26 +71,35 @@ def scaling(name: str, read: Callable[[], fcars.Context], support: int, out: Pat
     return [f"{name}, {support:,}", *times, f"{serial:.1%}", f"{projected:.0f}×"]
 
 
-def main() -> None:
-    with tempfile.TemporaryDirectory() as home:
-        out, orders = Path(home, "out"), Path(home, "orders.parquet")
-        header = ["context, min_support", "concepts", "count, s", "folder, s", "ratio"]
-        print_table([*header, "folder, MB", "peak, MB"], (cost(*job, out) for job in JOBS))
+def costs(home: Path) -> None:
+    ratios: dict[str, float] = {}
+    header = ["context, min_support", "concepts", "count, s", "folder, s", "ratio"]
+    rows = (cost(*job, home / "out", ratios) for job in JOBS)
+    print_table([*header, "folder, MB", "peak, MB"], rows)
+    print_summary(ratios, max)
 
-        n_lines = sized(18_000_000, 1000)
-        generated_orders(orders, n_lines)
-        chess = data_folder() / "large" / "chess.dat.gz"
-        runs = [
-            ("chess", lambda: fcars.read_context(chess), JOBS[0][1]),
-            (
-                f"{n_lines:,} order lines",
-                lambda: fcars.read_context(orders, columns=("order", "item")),
-                10,
-            ),
-        ]
-        header = ["file, min_support", "1 thread, s", "2 threads, s", "ratio", "serial share"]
-        print_table([*header, "16 cores, projected"], (scaling(*run, out) for run in runs))
+
+def scalings(home: Path) -> None:
+    n_lines, orders = sized(18_000_000, 1000), home / "orders.parquet"
+    generated_orders(orders, n_lines)
+    chess = data_folder() / "large" / "chess.dat.gz"
+    runs = [
+        ("chess", lambda: fcars.read_context(chess), JOBS[0][1]),
+        (
+            f"{n_lines:,} order lines",
+            lambda: fcars.read_context(orders, columns=("order", "item")),
+            10,
+        ),
+    ]
+    ratios: dict[str, float] = {}
+    header = ["file, min_support", "1 thread, s", "2 threads, s", "ratio", "serial share"]
+    rows = (scaling(*run, home / "out", ratios) for run in runs)
+    print_table([*header, "16 cores, projected"], rows)
+    print_summary(ratios)
 
 
 if __name__ == "__main__":
-    main()
+    tables = {"cost": costs, "scaling": scalings}
+    for command in sys.argv[1:] or tables:
+        with tempfile.TemporaryDirectory() as folder:
+            tables[command](Path(folder))

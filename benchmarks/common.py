@@ -1,5 +1,6 @@
 """Timing, memory and tables for all benchmarks."""
 
+import math
 import os
 import statistics
 import subprocess
@@ -76,3 +77,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
+
+
+def print_summary(ratios: dict[str, float], worst_of: Callable[..., str] = min) -> None:
+    """The geometric mean and the worst row. A row on which the peer was stopped has no ratio."""
+    if ratios := {row: ratio for row, ratio in ratios.items() if ratio < math.inf}:
+        mean, worst = statistics.geometric_mean(ratios.values()), worst_of(ratios, key=ratios.get)
+        print(f"The geometric mean is {mean:.1f}×, and the worst {ratios[worst]:.1f}× ({worst}).\n")

@@ -8,7 +8,6 @@ With no command it prints the first three tables. Names keep only the rows of th
 
 import argparse
 import math
-import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,7 +15,7 @@ from typing import Any
 
 import mining_peers as peers
 import numpy as np
-from common import print_table, sized, timed
+from common import print_summary, print_table, sized, timed
 from mining_cases import generated_orders, is_available, table_named
 from scipy import sparse
 
@@ -24,6 +23,7 @@ import fcars
 from fcars._core.runtime import vector_level
 
 Row = list[object]
+Ratios = dict[str, float]
 
 PUBLIC = [("mushroom", 1), ("chess", 1000), ("connect", 20_000), ("accidents10k", 1500)]
 PUBLIC += [("retail", 3), ("retail", 8), ("retail", 100), ("T10I4D100K", 3), ("T10I4D100K", 100)]
@@ -64,22 +64,24 @@ def count(table: Any, min_support: int) -> tuple[int, peers.Best, float]:
 
 
 def concepts(wanted: Callable[[str], bool]) -> None:
-    ratios = []
+    ratios: Ratios = {}
 
     def row(name: str, min_support: int) -> Row:
         n_concepts, peer, seconds = count(table_named(name), min_support)
-        if (name, min_support) in PUBLIC:
-            ratios.append(peer[0] / seconds)
+        ratios[f"{name}, {min_support:,}"] = peer[0] / seconds
         return [f"{name}, {min_support:,}", f"{n_concepts:,}", *beside(peer, seconds)]
 
     rows = (row(*job) for job in PUBLIC + OTHERS if wanted(job[0]))
     print_table(["context, min_support", "concepts", "pyfim, s", "fcars, s", "ratio"], rows)
-    if ratios:
-        mean = statistics.geometric_mean(ratios)
-        print(f"Geometric mean of the first {len(ratios)} rows: {mean:.1f}×\n")
+    # Its ratio is in the hundreds, and would flatter the mean.
+    if ratios.pop("americas_large, 1", None):
+        print("Without americas_large:")
+    print_summary(ratios)
 
 
 def itemsets(wanted: Callable[[str], bool]) -> None:
+    ratios: Ratios = {}
+
     def row(name: str) -> Iterator[object]:
         table, (support, rule_support, confidence) = table_named(name), SETS[name]
         yield f"{name}, {support:,}"
@@ -91,6 +93,7 @@ def itemsets(wanted: Callable[[str], bool]) -> None:
             )
             target = "s" if kind == "frequent" else kind[0]
             peer, _ = peers.pyfim(table, support, n_sets - n_left_out, target=target, report="a")
+            ratios[f"{name}, {kind}"] = peer / seconds
             yield f"{peer / seconds:.1f}×"
         n_rules, seconds = ours(
             lambda: fcars.Context(table).association_rules(
@@ -100,16 +103,20 @@ def itemsets(wanted: Callable[[str], bool]) -> None:
         # Mode "o" bounds the support of both sides together, as fcars does.
         options = {"target": "r", "conf": 100 * confidence, "zmin": 2, "mode": "o", "report": "acl"}
         peer, _ = peers.pyfim(table, rule_support, n_rules, **options)
+        ratios[f"{name}, rules"] = peer / seconds
         yield f"{peer / seconds:.1f}× ({rule_support:,}, {confidence})"
 
     header = ["context, min_support", "frequent", "maximal", "generators"]
     rows = (list(row(name)) for name in SETS if wanted(name))
     print_table([*header, "rules (support, confidence)"], rows)
+    print_summary(ratios)
 
 
 def frames(wanted: Callable[[str], bool]) -> None:
     """From a long frame of integers to a table of frequent sets."""
     import pandas as pd
+
+    ratios: Ratios = {}
 
     def row(name: str) -> Row:
         table, support = table_named(name), FRAMES[name]
@@ -127,12 +134,13 @@ def frames(wanted: Callable[[str], bool]) -> None:
             table.shape[1],
             (support - 0.5) / frame["order"].nunique(),
             n_sets - 1,
-            is_dense=not sparse.issparse(table),
         )
+        ratios[name] = peer[0] / seconds
         return [f"{name}, {support:,}", f"{n_sets:,}", *beside(peer, seconds)]
 
     header = ["context, min_support", "itemsets", "rusket, s", "fcars, s", "ratio"]
     print_table(header, (row(name) for name in FRAMES if wanted(name)))
+    print_summary(ratios)
 
 
 def large(n_lines: int, home: Path) -> Iterator[Row]:

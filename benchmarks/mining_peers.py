@@ -11,7 +11,7 @@ from typing import Any
 from common import timed
 from scipy import sparse
 
-_MOST_SECONDS = 600
+_MOST_SECONDS = 180
 _MOST_BYTES = 10 << 30
 
 #: The seconds of a peer's best method, and its name.
@@ -45,9 +45,7 @@ def _limited(call: Callable[[], float], cpu_seconds: float) -> float:
     return receiver.recv() if process.exitcode == 0 else math.inf
 
 
-def _best(
-    mine: Callable[[str], int], n_results: int, *, is_dense: bool, n_threads: int = 1
-) -> Best:
+def _best(mine: Callable[[str], int], n_results: int, first: str, n_threads: int = 1) -> Best:
     """The faster of FP-growth and Eclat. The second is stopped once it cannot be that."""
 
     def seconds(method: str) -> float:
@@ -55,7 +53,7 @@ def _best(
         return timed(lambda: mine(method), n_results.__eq__, repeats=3, patience=0.5)
 
     best = math.inf, "neither"
-    for method in ("fpgrowth", "eclat") if is_dense else ("eclat", "fpgrowth"):
+    for method in sorted(["fpgrowth", "eclat"], key=first.__ne__):
         limit = min(n_threads * (best[0] + 0.5), _MOST_SECONDS)
         best = min(best, (_limited(lambda method=method: seconds(method), limit), method))
     return best
@@ -70,7 +68,7 @@ def pyfim(table: Any, min_support: int, n_results: int, **options: Any) -> Best:
         found = getattr(fim, method)(rows, supp=-min_support, **options)
         return int(sum(found.values())) if options["report"] == "#" else len(found)
 
-    return _best(mine, n_results, is_dense=not sparse.issparse(table))
+    return _best(mine, n_results, "eclat" if sparse.issparse(table) else "fpgrowth")
 
 
 def rusket(
@@ -79,7 +77,6 @@ def rusket(
     share: float,
     n_results: int,
     *,
-    is_dense: bool = False,
     min_confidence: float | None = None,
     n_threads: int = 1,
 ) -> Best:
@@ -99,4 +96,4 @@ def rusket(
         # It divides shares, whose rounding would lose the rules that are just at the bound.
         return len(rusket.association_rules(sets, min_threshold=min_confidence - 1e-9))
 
-    return _best(mine, n_results, is_dense=is_dense, n_threads=n_threads)
+    return _best(mine, n_results, "fpgrowth", n_threads)
