@@ -73,6 +73,9 @@ class Column:
             if not texts.is_utf8():
                 raise ValueError("a column of text holds bytes that are not UTF-8")
             return names_of(texts)
+        if spell and pa.types.is_integer(self.type):
+            # An integer has one spelling, and a folder asks for those of millions.
+            spell = str
 
         def decode(texts: core.Texts, start: int, stop: int) -> list[Any]:
             values = self._values(texts, start, stop)
@@ -86,6 +89,10 @@ class Column:
         if not self.width:
             return texts.raw(start, stop)
         data = pa.py_buffer(texts.joined(start, stop))
+        if pa.types.is_integer(self.type):
+            # The usual keys, of which numpy makes Python's ten times as fast as pyarrow.
+            sign = "i" if pa.types.is_signed_integer(self.type) else "u"
+            return list(np.frombuffer(data, f"{sign}{self.width}").tolist())
         array = pa.Array.from_buffers(self._stored, len(data) // self.width, [None, data])
         wrap = getattr(self.type, "wrap_array", lambda stored: _cast(stored, self.type))
         return list(wrap(array).to_pylist())

@@ -107,8 +107,8 @@ impl NarrowRows {
             }
             for (taken, &row) in tile.iter_mut().zip(rows) {
                 let row = &self.blocks[row as usize * self.width + place];
-                for word in 0..BLOCK_WORDS {
-                    *taken |= simd.extract(row.0[word], masks.0[word]).unwrap_or(0) << shifts[word];
+                for (word, shift) in shifts.into_iter().enumerate() {
+                    *taken |= simd.extract(row.0[word], masks.0[word]).unwrap_or(0) << shift;
                 }
             }
         }
