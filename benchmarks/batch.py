@@ -17,7 +17,13 @@ from mining_cases import generated_orders
 
 import fcars
 
-JOBS = [("chess", 600), ("accidents10k", 1000), ("retail", 3), ("connect", 5000)]
+JOBS = [
+    ("chess", 600),
+    ("accidents10k", 1000),
+    ("retail", 3),
+    ("connect", 20_000),
+    ("connect", 5000),
+]
 JOBS = sized(JOBS, [("chess", 2)])
 
 
@@ -37,7 +43,7 @@ def cost(name: str, min_support: int, out: Path, ratios: dict[str, float]) -> li
         f"import fcars; context = fcars.read_context({str(path)!r})",
         f"fcars.write_concepts(context, {str(out)!r}, min_support={min_support}, n_jobs=2)",
     )
-    ratios[name] = writing / counting
+    ratios[f"{name}, {min_support:,}"] = writing / counting
     times = f"{counting:.2f}", f"{writing:.2f}", f"{writing / counting:.1f}×"
     sizes = f"{size / 1e6:.0f}", f"{peak / 1e6:.0f}"
     return [f"{name}, {min_support:,}", f"{n_concepts:,}", *times, *sizes]

@@ -1,7 +1,7 @@
 """The miner beside pyfim and rusket. A time counts only if both sides find as many results.
 
     python benchmarks/mining.py [concepts | itemsets | frames] [NAMES]
-    python benchmarks/mining.py large [--lines 300_000_000]
+    python benchmarks/mining.py large [--lines 10_000_000]
 
 With no command it prints the first three tables. Names keep only the rows of those contexts.
 """
@@ -129,12 +129,7 @@ def frames(wanted: Callable[[str], bool]) -> None:
 
         n_sets, seconds = ours(mine)
         # rusket leaves out the empty set.
-        peer = peers.rusket(
-            lambda: [(frame["order"].to_numpy(), frame["item"].to_numpy())],
-            table.shape[1],
-            (support - 0.5) / frame["order"].nunique(),
-            n_sets - 1,
-        )
+        peer = peers.rusket(frame, table.shape[1], support, n_sets - 1)
         ratios[name] = peer[0] / seconds
         return [f"{name}, {support:,}", f"{n_sets:,}", *beside(peer, seconds)]
 
@@ -143,34 +138,24 @@ def frames(wanted: Callable[[str], bool]) -> None:
     print_summary(ratios)
 
 
-def large(n_lines: int, home: Path) -> Iterator[Row]:
-    import pyarrow.parquet as pq
+def large(n_lines: int, home: Path) -> None:
+    """Counts that take pyfim ten seconds or more. reading.py goes from a larger file to rules."""
+    ratios: Ratios = {}
 
-    path, columns = home / "orders.parquet", ("order", "item")
-    if is_available("online_retail"):
-        n_concepts, peer, seconds = count(table_named("online_retail"), 30)
-        yield ["online_retail, 30: count concepts", f"{n_concepts:,}", *beside(peer, seconds)]
+    def row(title: str, table: Any, min_support: int) -> Row:
+        n_concepts, peer, seconds = count(table, min_support)
+        ratios[title] = peer[0] / seconds
+        return [f"{title}, {min_support}", f"{n_concepts:,}", *beside(peer, seconds)]
 
-    generated_orders(path, n_lines // 20)
-    n_concepts, peer, seconds = count(fcars.read_context(path, columns=columns).to_sparse(), 10)
-    job = f"{n_lines // 20:,} lines, 10: count concepts"
-    yield [job, f"{n_concepts:,}", *beside(peer, seconds)]
+    def rows() -> Iterator[Row]:
+        if is_available("online_retail"):
+            yield row("online_retail", table_named("online_retail"), 40)
+        generated_orders(home / "orders.parquet", n_lines)
+        orders = fcars.read_context(home / "orders.parquet", columns=("order", "item"))
+        yield row(f"{n_lines:,} order lines", orders.to_sparse(), 10)
 
-    n_orders, n_items = generated_orders(path, n_lines)
-    support = max(n_orders // 2000, 3)
-
-    def rules() -> Any:
-        context = fcars.read_context(path, columns=columns, n_jobs=2)
-        return context.association_rules(support, max_conclusion_size=None, n_jobs=2).to_arrow()
-
-    def read() -> Iterator[tuple[Any, Any]]:
-        for batch in pq.ParquetFile(path).iter_batches(1 << 20, use_threads=False):
-            yield batch["order"].to_numpy(), batch["item"].to_numpy()
-
-    n_rules, seconds = ours(rules)
-    share = (support - 0.5) / n_orders
-    peer = peers.rusket(read, n_items, share, n_rules, min_confidence=0.5, n_threads=2)
-    yield [f"{n_lines:,} lines, {support:,}: file to rules", f"{n_rules:,}", *beside(peer, seconds)]
+    print_table(["context, min_support", "concepts", "pyfim, s", "fcars, s", "ratio"], rows())
+    print_summary(ratios)
 
 
 def main() -> None:
@@ -178,15 +163,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", nargs="?", choices=[*tables, "large"])
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--lines", type=int, default=sized(300_000_000, 4000))
+    parser.add_argument("--lines", type=int, default=sized(10_000_000, 4000))
     arguments = parser.parse_args()
     print(f"Vector instructions: {vector_level()}\n")
     if not is_available("chess"):
         print("FCARS_DATA is not set, so only generated contexts are run.\n")
     if arguments.command == "large":
         with tempfile.TemporaryDirectory() as home:
-            header = ["context, min_support: job", "results", "peer, s", "fcars, s", "ratio"]
-            print_table(header, large(arguments.lines, Path(home)))
+            large(arguments.lines, Path(home))
         return
     for command, table in tables.items():
         if arguments.command in (None, command):

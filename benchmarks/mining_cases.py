@@ -1,6 +1,7 @@
 """The contexts that the miner is timed on: public files, and seeded random tables."""
 
 import os
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,8 @@ def clicks(n_sessions: int, n_pages: int) -> Any:
     return sparse.csr_array((np.ones(len(pages), bool), (session, pages)), (n_sessions, n_pages))
 
 
-def generated_orders(path: Path, n_lines: int, n_items: int = 50_000) -> tuple[int, int]:
-    """Write orders of ten lines on average to Parquet. Returns the numbers of orders and items.
+def generated_orders(path: Path, n_lines: int, n_items: int = 50_000) -> None:
+    """Write orders of ten lines on average to Parquet.
 
     A few items are in very many orders. Half of an order's lines come from one of 2,000 themes, so
     that items really go together.
@@ -55,7 +56,6 @@ def generated_orders(path: Path, n_lines: int, n_items: int = 50_000) -> tuple[i
             item = np.where(random.random(size) < 0.5, themed, skewed(n_items, size))
             writer.write_table(pa.table({"order": n_orders + order, "item": item}))
             n_orders += int(order[-1]) + 1
-    return n_orders, n_items
 
 
 _GENERATED = {
@@ -79,5 +79,8 @@ def table_named(name: str) -> Any:
     if name in _GENERATED:
         return _GENERATED[name]()
     columns = ("InvoiceNo", "StockCode") if name == "online_retail" else None
-    table = fcars.read_context(_path(name), columns=columns).to_sparse()
+    # online_retail spells some codes in two ways, which the reader points out.
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        table = fcars.read_context(_path(name), columns=columns).to_sparse()
     return table.toarray() if table.nnz > 0.05 * np.prod(table.shape) else table

@@ -4,7 +4,7 @@ import math
 import multiprocessing
 import os
 import resource
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -45,16 +45,16 @@ def _limited(call: Callable[[], float], cpu_seconds: float) -> float:
     return receiver.recv() if process.exitcode == 0 else math.inf
 
 
-def _best(mine: Callable[[str], int], n_results: int, first: str, n_threads: int = 1) -> Best:
+def _best(mine: Callable[[str], int], n_results: int, first: str) -> Best:
     """The faster of FP-growth and Eclat. The second is stopped once it cannot be that."""
 
     def seconds(method: str) -> float:
-        os.environ["RAYON_NUM_THREADS"] = str(n_threads)
+        os.environ["RAYON_NUM_THREADS"] = "1"
         return timed(lambda: mine(method), n_results.__eq__, repeats=3, patience=0.5)
 
     best = math.inf, "neither"
     for method in sorted(["fpgrowth", "eclat"], key=first.__ne__):
-        limit = min(n_threads * (best[0] + 0.5), _MOST_SECONDS)
+        limit = min(best[0] + 0.5, _MOST_SECONDS)
         best = min(best, (_limited(lambda method=method: seconds(method), limit), method))
     return best
 
@@ -71,29 +71,15 @@ def pyfim(table: Any, min_support: int, n_results: int, **options: Any) -> Best:
     return _best(mine, n_results, "eclat" if sparse.issparse(table) else "fpgrowth")
 
 
-def rusket(
-    read: Callable[[], Iterable[tuple[Any, Any]]],
-    n_items: int,
-    share: float,
-    n_results: int,
-    *,
-    min_confidence: float | None = None,
-    n_threads: int = 1,
-) -> Best:
-    """Frequent sets, or their rules, from batches of orders and items that are integers already.
-
-    That is rusket's quickest way in.
-    """
+def rusket(frame: Any, n_items: int, min_support: int, n_results: int) -> Best:
+    """Frequent sets from orders and items that are integers already: rusket's quickest way in."""
     import rusket
+
+    share = (min_support - 0.5) / frame["order"].nunique()
 
     def mine(method: str) -> int:
         miner = rusket.FPMiner(n_items)
-        for orders, items in read():
-            miner.add_chunk(orders, items)
-        sets = miner.mine(share, method=method)
-        if min_confidence is None:
-            return len(sets)
-        # It divides shares, whose rounding would lose the rules that are just at the bound.
-        return len(rusket.association_rules(sets, min_threshold=min_confidence - 1e-9))
+        miner.add_chunk(frame["order"].to_numpy(), frame["item"].to_numpy())
+        return len(miner.mine(share, method=method))
 
-    return _best(mine, n_results, "fpgrowth", n_threads)
+    return _best(mine, n_results, "fpgrowth")
