@@ -174,3 +174,11 @@ def test_the_bins_of_the_core_agree_with_the_conditions(n_rows):
         for cut in {1, n_bins - 1, *rng.integers(1, n_bins, 20).tolist()}:
             met = meets(bins.condition(place, ">=", [cut]), field, column)
             assert np.array_equal(met, (codes >= cut) & (codes < n_bins))
+
+
+def test_a_single_precision_category_is_known_by_its_double_too():
+    narrow = np.resize(np.float32([0.6, 0.7, 0.1]), 90)
+    X = pd.DataFrame({"rate": pd.Categorical(narrow)})
+    model = fcars.RuleClassifier().fit(X, narrow == narrow[0])
+    for cells in (narrow.astype(float), narrow.astype(float).astype(str)):
+        assert model.predict(pd.DataFrame({"rate": cells})).tolist() == [True, False, False] * 30

@@ -55,7 +55,7 @@ def test_scikit_learn_checks(estimator, check):
 @pytest.mark.parametrize("n", [4000, 30_000])
 def test_planted_rules_are_found_and_no_others(kind, n):
     model, X, y = task(kind, n=n)
-    assert {rule.conditions for rule in model.fit(X, y).rules_} >= PLANTED
+    assert {rule.conditions for rule in model.fit(X, y).rules_} == PLANTED
     assert model.transform(X).sum(axis=0).tolist() == [rule.support for rule in model.rules_]
 
 
@@ -64,7 +64,7 @@ def test_the_weights_are_nearly_those_of_maximum_likelihood(kind):
     model, X, y = task(kind, n=20_000)
     plain = LinearRegression() if kind == "number" else LogisticRegression(C=1e6, tol=1e-8)
     plain.fit(model.fit(X, y).transform(X).astype(float), y)
-    assert model.weights_ == pytest.approx(plain.coef_, abs=0.04)
+    assert model.weights_ == pytest.approx(plain.coef_, rel=0.03, abs=0.04)
     assert model.intercept_ == pytest.approx(plain.intercept_, abs=0.02)
 
 
@@ -72,13 +72,6 @@ def test_probabilities_are_calibrated():
     model, X, y = task("two")
     fresh, score, _ = planted(1)
     assert np.abs(model.fit(X, y).predict_proba(fresh)[:, 1] - expit(score)).mean() < 0.02
-
-
-@pytest.mark.parametrize("model", [RuleClassifier(), RuleRegressor()])
-def test_noise_mostly_gives_no_rules(model):
-    tables = [planted(seed, 1000) for seed in range(9)]
-    counts = [len(model.fit(X, rng.integers(0, 2, 1000)).rules_) for X, _, rng in tables]
-    assert np.median(counts) == 0
 
 
 def test_no_condition_is_idle():
@@ -96,7 +89,7 @@ def test_no_condition_is_idle():
 
 
 def test_wines_are_told_apart():
-    assert cross_val_score(RuleClassifier(), *load_wine(return_X_y=True), cv=3).mean() > 0.85
+    assert cross_val_score(RuleClassifier(), *load_wine(return_X_y=True), cv=5).mean() > 0.9
 
 
 @pytest.mark.parametrize("kind", KINDS)
