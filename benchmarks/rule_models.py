@@ -7,6 +7,7 @@
 """
 
 import argparse
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -47,7 +48,10 @@ def models(group: str) -> Iterator[tuple[str, Any]]:
         yield f"fcars, {n_lines} lines", clone(ours).set_params(max_rules=n_lines, n_jobs=1, **loss)
     tree = DecisionTreeRegressor if is_number else DecisionTreeClassifier
     if group != "counts":
-        yield "tree, 21 leaves", encoded(tree(max_leaf_nodes=21, min_samples_leaf=10, random_state=0))
+        yield (
+            "tree, 21 leaves",
+            encoded(tree(max_leaf_nodes=21, min_samples_leaf=10, random_state=0)),
+        )
     linear = RidgeCV() if is_number else LogisticRegression()
     yield "linear", encoded(PoissonRegressor(alpha=1e-3, max_iter=300) if loss else linear)
     for name, tuned in (("boosting, default", False), ("boosting, tuned", True)):
@@ -161,7 +165,10 @@ def noise(_: argparse.Namespace) -> None:
         "normal numbers": (numbers, lambda rng, age: rng.normal(size=len(age))),
         "skewed numbers": (numbers, lambda rng, age: rng.lognormal(0, 1.5, len(age))),
         "counts": (counts, lambda rng, age: rng.poisson(rng.exponential(0.5, len(age)))),
-        "one rule, classes": (classes, lambda rng, age: rng.random(len(age)) < 0.2 + (age >= 50) / 2),
+        "one rule, classes": (
+            classes,
+            lambda rng, age: rng.random(len(age)) < 0.2 + (age >= 50) / 2,
+        ),
         "one rule, numbers": (numbers, lambda rng, age: (age >= 50) + rng.normal(size=len(age))),
     }
 
@@ -200,7 +207,7 @@ def steadiness(options: argparse.Namespace) -> None:
         "linear": encoded(LogisticRegression()),
         "boosting, tuned": boosting(is_number=False, tuned=True),
     }
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         print_table(["model", "decisions changed", "at worst"], map(row, peers, peers.values()))
 
 
@@ -218,7 +225,10 @@ def speed(_: argparse.Namespace) -> None:
         for n_rows in (10_000, 100_000, 1_000_000):
             X, y = synthetic(n_rows)
             for n_jobs in (1, 2):
-                both = fcars.RuleClassifier(n_jobs=n_jobs), LGBMClassifier(n_jobs=n_jobs, verbose=-1)
+                both = (
+                    fcars.RuleClassifier(n_jobs=n_jobs),
+                    LGBMClassifier(n_jobs=n_jobs, verbose=-1),
+                )
                 a, b = (timed(partial(model.fit, X, y), patience=5) for model in both)
                 yield [f"{n_rows:,}", n_jobs, f"{a:.2f}", f"{b:.2f}", f"{a / b:.2f}"]
 

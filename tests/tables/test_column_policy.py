@@ -182,3 +182,9 @@ def test_a_single_precision_category_is_known_by_its_double_too():
     model = fcars.RuleClassifier().fit(X, narrow == narrow[0])
     for cells in (narrow.astype(float), narrow.astype(float).astype(str)):
         assert model.predict(pd.DataFrame({"rate": cells})).tolist() == [True, False, False] * 30
+
+
+@pytest.mark.parametrize("name", ["customer_no", "Invoice No.", "EmployeeNumber", "order #", "ref"])
+def test_numbers_named_as_a_reference_are_left_out(name):
+    X = pd.DataFrame({name: range(1000, 1200), "casino": range(200)})
+    assert list(fcars.RuleClassifier().fit(X, X.casino >= 50).left_out_) == [name]

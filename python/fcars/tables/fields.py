@@ -22,9 +22,10 @@ from fcars.tables.notation import NUMBER, Notation, Refusal, find_notation, read
 #: No line of a scorecard and no subgroup describes fewer rows by default, or leaves out fewer.
 MIN_ROWS = 5
 
-# Whole numbers that all differ could as well be incomes or days, so the name must say "id" too.
+# Whole numbers that all differ, or run, could as well be incomes or days, so the name must agree.
 _ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|key|uuid|guid|row(id|names?)?)$|^(index|unnamed: 0|id[\W_].*)$)|[a-z]I[dD]$"
+    r"(?i:(^|[\W_])(id|key|uuid|guid|no\.?|nr\.?|number|ref|#|row(id|names?)?)$"
+    r"|^(index|unnamed: 0|id[\W_].*)$)|[a-z](I[dD]|No|Nr|Number)$"
 )
 # Nearly every value of an identifier is different. A shorter column of text may be a small table.
 _DISTINCT_SHARE, _LEAST_NAMES = 0.9, 30

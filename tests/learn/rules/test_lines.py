@@ -83,10 +83,20 @@ def test_the_first_set_is_the_best_of_all_sets(seed):
 
 def test_a_set_stands_inside_a_rule():
     rng = np.random.default_rng(0)
-    X = noise(rng, 3000).assign(job=rng.choice(list("uvwxyz"), 3000), age=rng.integers(18, 80, 3000))
+    X = noise(rng, 3000).assign(
+        job=rng.choice(list("uvwxyz"), 3000), age=rng.integers(18, 80, 3000)
+    )
     truth = X.job.isin(["u", "x"]) & (X.age >= 40)
     model = RuleRegressor().fit(X, truth + rng.normal(0, 0.2, 3000))
     assert np.array_equal(model.transform(X), truth.to_numpy(float)[:, None])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_pair_is_found_of_which_neither_matters_alone(seed):
+    rng = np.random.default_rng(seed)
+    X = noise(rng, 1000).assign(a=rng.random(1000) < 0.5, b=rng.integers(10, size=1000))
+    y = X.a ^ (X.b >= 5)
+    assert RuleClassifier().fit(X, y).score(X, y) == 1
 
 
 @pytest.mark.parametrize("seed", range(6))

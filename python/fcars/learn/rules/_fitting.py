@@ -154,7 +154,7 @@ def weigh_lines(
     weights, supports, means, covariances = boosting.weigh_lines(
         table,
         [_sign(line, schema, signs) for line in lines],
-        [_doubt(line, schema) for line in lines],
+        [_doubt(line, schema, outcome) for line in lines],
         targets,
         run,
     )
@@ -170,7 +170,7 @@ def weigh_lines(
     )
 
 
-def _doubt(line: Line, schema: Schema) -> float:
+def _doubt(line: Line, schema: Schema, outcome: Outcome) -> float:
     """The square of the z-score by which a search flatters such a line: more for more choices."""
     doubt = 3.0 * (len(line) - 1)
     for condition in line:
@@ -178,7 +178,8 @@ def _doubt(line: Line, schema: Schema) -> float:
         if condition.relation in ("in", "not in"):
             n_categories = len(schema.fields[condition.column].categories)
             doubt += math.log(max(math.comb(n_categories, len(condition.values)) // 2, 1))
-    return doubt
+    # The noise of a number is estimated from the very errors that the search has made small.
+    return doubt * (2.5 if outcome.loss == "squared" else 1)
 
 
 def _sign(line: Line, schema: Schema, signs: Sequence[int]) -> int:

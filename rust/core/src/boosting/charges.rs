@@ -58,7 +58,7 @@ impl Rates {
             columns: 0.8,
             inner_end: 2.8,
             log: 1.2,
-            classes: 1.3,
+            classes: 1.6,
             ridge: 0.2,
             is_strict: false,
             scale,

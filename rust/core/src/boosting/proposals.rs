@@ -3,6 +3,8 @@
 //! One histogram of the line's rows serves all columns. The few best lines then have each of their
 //! thresholds moved to its best place, among all the bins of its column.
 
+use std::cmp::Ordering;
+
 use rayon::prelude::*;
 
 use super::charges::Charges;
@@ -21,6 +23,13 @@ pub(super) struct Proposal {
     pub line: Line,
     /// Its gain less its charges.
     pub net: f64,
+}
+
+impl Proposal {
+    /// By rounded gains, so that equal ones keep their order.
+    pub fn rank(&self, other: &Self) -> Ordering {
+        (self.net as f32).total_cmp(&(other.net as f32))
+    }
 }
 
 /// A table, made ready for histograms.

@@ -23,6 +23,7 @@ const TOLERANCE: f64 = 2e-3;
 const MARGIN: f64 = 0.03;
 /// The lines of each length that are extended by a further condition.
 const BEAM: usize = 5;
+const WIDE_BEAM: usize = 32;
 /// The best proposals that are refitted in full, for a further line and in place of one.
 const N_REFITTED: usize = 3;
 const N_REPLACEMENTS: usize = 2;
@@ -146,12 +147,21 @@ impl<'a> Search<'a> {
     }
 
     /// The model with at least one and at most `n_lines` further lines, if they pay.
-    pub fn grown(&self, model: &Model, n_lines: usize) -> Result<Option<Model>> {
+    /// A wide search extends the best line of every column, and so finds pairs of columns of which
+    /// neither matters alone.
+    pub fn grown(&self, model: &Model, n_lines: usize, is_wide: bool) -> Result<Option<Model>> {
         let proposer = self.proposer(model)?;
         let mut found = proposer.extensions(&Line::default())?;
         let mut level = 0..found.len();
-        for _ in 1..self.settings.max_conditions {
-            let parents = best_lines(&found[level.clone()], BEAM);
+        for length in 1..self.settings.max_conditions {
+            let parents = if is_wide && length == 1 {
+                let column = |at: &Proposal| at.line.parts().next().map(|part| part.column());
+                let columns = found.chunk_by(|a, b| column(a) == column(b));
+                let bests = columns.filter_map(|own| own.iter().max_by(|a, b| a.rank(b)));
+                best_lines(&Vec::from_iter(bests.cloned()), WIDE_BEAM)
+            } else {
+                best_lines(&found[level.clone()], BEAM)
+            };
             let children = parents.par_iter().map(|parent| proposer.extensions(parent));
             found.extend(children.collect::<Result<Vec<_>>>()?.into_iter().flatten());
             level = level.end..found.len();
@@ -306,8 +316,7 @@ impl<'a> Search<'a> {
 /// The best few different lines. Of two that differ only in their sides, both count.
 fn best_lines(found: &[Proposal], n_lines: usize) -> Vec<Line> {
     let mut ranked = Vec::from_iter(found);
-    // Rounded, so that equal gains keep their order.
-    ranked.sort_by(|a, b| (b.net as f32).total_cmp(&(a.net as f32)));
+    ranked.sort_by(|a, b| b.rank(a));
     let mut lines: Vec<Line> = Vec::new();
     for proposal in ranked {
         if lines.len() == n_lines {

@@ -122,6 +122,12 @@ fn search(
     };
     let empty = search.empty()?;
     let mut strict = grow(&mut search, empty.clone())?;
+    while strict.terms.len() < settings.max_lines
+        && let Some(larger) = search.grown(&strict, 1, true)?
+    {
+        let larger = search.adopt(larger)?;
+        strict = grow(&mut search, larger)?;
+    }
     let is_full = strict.terms.len() == settings.max_lines;
     if !is_full {
         strict = improve(&mut search, strict)?;
@@ -135,6 +141,13 @@ fn search(
             return Ok(strict.lines());
         }
     }
+    // A number's likelihood grows faster with the signal than a class's does.
+    let explained = explained
+        / if targets.loss == Loss::Squared {
+            3.0
+        } else {
+            1.0
+        };
     search.charges = charges(Rates::lenient(scale, n_rows, explained));
     let single = Settings {
         max_conditions: 1,
@@ -160,15 +173,16 @@ fn needed_surplus(strict: &Model, explained: f64) -> f64 {
     if strict.terms.is_empty() {
         return needed;
     }
-    // An effect that barely stands out is seldom alone: it is the luckiest of several weak ones.
-    needed.min(0.15 * (explained - 14.0))
+    // A second column is charged less than a first, so chance gains more. But an effect that barely
+    // stands out is seldom alone: it is the luckiest of several weak ones.
+    (needed + 1.1).min(0.8 * (explained - 10.0))
 }
 
 fn grow(search: &mut Search<'_>, mut model: Model) -> Result<Model> {
     while model.terms.len() < search.settings.max_lines {
         let room = search.settings.max_lines - model.terms.len();
         let n_lines = (2 * model.terms.len() / MANY_LINES).clamp(1, room);
-        match search.grown(&model, n_lines)? {
+        match search.grown(&model, n_lines, false)? {
             Some(larger) => model = search.adopt(larger)?,
             None => break,
         }
