@@ -16,7 +16,7 @@ PLATFORMS := test-arm test-windows check-macos test-oldest test-newest
 .PHONY: venv tools compile install $(PLATFORMS)
 
 demo: install
-	$(BIN)/fcars demo
+	@$(BIN)/fcars demo
 
 test: test-python test-rust
 
@@ -71,9 +71,9 @@ $(PLATFORMS): venv
 # Dependency groups need pip 25.1.
 venv: $(VENV)/has-maturin
 $(VENV)/has-maturin:
-	$(PYTHON) -m venv $(VENV)
-	$(PIP) 'pip>=25.1' 'maturin>=1.9.4,<2'
-	touch $@
+	@$(PYTHON) -m venv $(VENV)
+	@$(PIP) 'pip>=25.1' 'maturin>=1.9.4,<2'
+	@touch $@
 
 tools: $(VENV)/has-tools
 $(VENV)/has-tools: pyproject.toml $(VENV)/has-maturin
@@ -86,7 +86,9 @@ compile: venv
 
 install: $(VENV)/built-$(PROFILE)
 $(VENV)/built-$(PROFILE): $(SOURCES) $(VENV)/has-maturin
-	@echo "Compiling fcars. The first time, this takes a few minutes."
-	rm -f $(VENV)/built-*
-	$(DEVELOP)
-	touch $@
+	@rm -f $(VENV)/built-*
+	@$(DEVELOP) >$(VENV)/build.log 2>&1 & build=$$!; trap 'kill $$build; exit 1' INT TERM; \
+	printf 'Compiling fcars, which takes a few minutes at first '; \
+	while kill -0 $$build 2>/dev/null; do sleep 3; printf .; done; echo; \
+	wait $$build || { cat $(VENV)/build.log; exit 1; }
+	@touch $@

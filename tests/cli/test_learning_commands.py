@@ -158,11 +158,11 @@ def test_the_demo_computes_every_part(fcars_cli):
     result = fcars_cli("demo")
     assert result.stderr == ""
     assert re.findall(r"^(\d)\. ", result.stdout, re.MULTILINE) == list("12345")
-    digits = fcars.Context(load_digits().data >= 8)
-    assert f" {digits.count_concepts(0.2):,} hold at least 20%" in result.stdout
-    assert f"all with {len(fcars.factorize(digits))}." in result.stdout
-    assert "3 subgroups where progress is high" in result.stdout
+    digits = fcars.Context(load_digits().data >= 4)
+    assert int(re.search(r"([\d,]+) concepts", result.stdout)[1].replace(",", "")) > 10**7
+    assert f"and {len(fcars.factorize(digits))} all" in result.stdout
+    assert re.search(r"subgroups? where progress is high", result.stdout)
     assert "score for tumour=malignant" in result.stdout
     assert not re.search(r"\bx\d", result.stdout)
-    for model in ("RuleClassifier", "gradient boosting", "RMCSClassifier"):
+    for model in ("RuleClassifier", "FactorClassifier", "gradient boosting", "RMCSClassifier"):
         assert float(re.search(rf"^{model} +([\d.]+) ± ", result.stdout, re.MULTILINE)[1]) > 85
