@@ -393,7 +393,7 @@ def test_a_model_without_lines(database):
     [
         ({"t": 1, "T": range(9)}, "T>=3", {}, 'cannot tell the column name "t" from "T"'),
         ({"x" * 64: range(9), "x" * 65: 1}, "x" * 64 + ">=3", {"dialect": "postgres"}, "tell"),
-        ({"a": ["x\0y"] * 9}, "a=x\0y", {}, "null character"),
+        ({"a": ["x\0y"] * 5 + ["z"] * 9}, "a=x\0y", {}, "null character"),
         ({"${a}": range(9)}, "${a}>=3", {"dialect": "spark"}, "cannot hold the name"),
         ({"a": DAYS.tz_localize("Asia/Tokyo")}, "a>=2024-01-01", {"dialect": "mysql"}, "zone"),
         ({"a": range(9)}, "a>=3", {"dialect": "oracle"}, "dialect must be"),
