@@ -170,6 +170,11 @@ def noise(_: argparse.Namespace) -> None:
             lambda rng, age: rng.random(len(age)) < 0.2 + (age >= 50) / 2,
         ),
         "one rule, numbers": (numbers, lambda rng, age: (age >= 50) + rng.normal(size=len(age))),
+        "one trend, numbers": (numbers, lambda rng, age: age / 30 + rng.normal(size=len(age))),
+        "three effects, numbers": (
+            numbers,
+            lambda rng, age: (age >= 65) + (age < 25) + age / 20 + rng.normal(size=len(age)),
+        ),
     }
 
     def is_misled(name: str, seed: int) -> bool:
@@ -177,7 +182,7 @@ def noise(_: argparse.Namespace) -> None:
         n_rows = (200, 500, 1000, 3000)[seed % 4]
         X, age = noise_columns(rng, n_rows), rng.integers(18, 80, n_rows)
         model, target = targets[name]
-        model.fit(X.assign(age=age) if "rule" in name else X, target(rng, age))
+        model.fit(X.assign(age=age) if ", " in name else X, target(rng, age))
         return any("noise" in text for rule in model.rules_ for text in rule.conditions)
 
     rows = ([name, f"{np.mean([is_misled(name, s) for s in range(200)]):.1%}"] for name in targets)

@@ -196,7 +196,9 @@ def test_names_stay_text_and_apart(show):
 
 def test_a_long_extent_is_listed_in_parts(show):
     page = show(fcars.Context(np.arange(1500)[:, None] > 0).lattice(2), max_names=None)
-    circle(page, 1).click()
+    # With every name beside it, the circle lies outside the window.
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("ArrowDown")
     expect(page.locator("#summary")).to_have_text("Concept 1: 1 attribute, 1,499 objects")
     page.get_by_role("button", name="499 more").click()
     assert listed(page, "extent") == tuple(map(str, range(1, 1500)))

@@ -25,6 +25,11 @@ impl Cholesky {
         Ok(())
     }
 
+    /// The part of the last diagonal entry that the earlier rows do not explain.
+    pub fn last_residual(&self) -> f64 {
+        self.entries.last().map_or(0.0, |pivot| pivot * pivot)
+    }
+
     fn row(&self, index: usize) -> &[f64] {
         &self.entries[index * (index + 1) / 2..][..=index]
     }

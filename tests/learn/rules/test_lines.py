@@ -99,6 +99,16 @@ def test_a_pair_is_found_of_which_neither_matters_alone(seed):
     assert RuleClassifier().fit(X, y).score(X, y) == 1
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_no_line_repeats_others_to_share_a_large_weight(seed):
+    rng = np.random.default_rng(seed)
+    n = (100, 2000)[seed % 2]
+    X = noise(rng, n).assign(lab=np.where(rng.random(n) < 0.1, np.nan, rng.normal(size=n)))
+    y = 9 * X.lab.isna() + 6 * (X.noise9 == "a") + X.iloc[:, :9].sum(axis=1) / 3
+    lines = RuleRegressor(max_rules=20).fit(X, y + rng.normal(size=n)).transform(X)
+    assert np.linalg.matrix_rank(lines - lines.mean(axis=0), tol=1e-3) == lines.shape[1]
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_monotone_effect_holds_for_every_row(seed):
     rng = np.random.default_rng(seed)

@@ -142,6 +142,25 @@ impl Design<'_> {
         self.factors(&self.point(weights.to_vec(), true, job)?.hessians)
     }
 
+    /// The sum of the counts times each two terms, as a lower triangle.
+    pub fn moments(&self, job: &Job) -> Result<Vec<f64>> {
+        self.sum_over_blocks(
+            &vec![0.0; self.n_terms() * self.targets.loss.n_outputs()],
+            triangle(self.n_terms()),
+            job,
+            #[inline(always)]
+            |rows, _, sums| self.add_moments(rows.clone(), &self.targets.counts[rows], sums),
+        )
+    }
+
+    /// The share of the last line's variance that the other lines do not explain.
+    pub fn novelty(&self, job: &Job) -> Result<f64> {
+        let mut lower = self.moments(job)?;
+        (1..=self.n_terms()).for_each(|term| lower[triangle(term) - 1] *= 1.0 + 1e-12);
+        let (sum, squares) = (lower[triangle(self.lines.len())], lower[lower.len() - 1]);
+        Ok(factor(&lower, self.n_terms())?.last_residual() / (squares - sum * sum / lower[0]))
+    }
+
     fn factors(&self, hessians: &[f64]) -> Result<Vec<Cholesky>> {
         let triangles = hessians.chunks_exact(triangle(self.n_terms()));
         triangles

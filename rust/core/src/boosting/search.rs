@@ -21,6 +21,8 @@ use crate::{Job, Result};
 const TOLERANCE: f64 = 2e-3;
 /// A change must gain this much, so that rounding decides nothing.
 const MARGIN: f64 = 0.03;
+/// A line is a near-copy if the others leave less than this share of its variance unexplained.
+const NEAR_COPY: f64 = 0.1;
 /// The lines of each length that are extended by a further condition.
 const BEAM: usize = 5;
 const WIDE_BEAM: usize = 32;
@@ -37,6 +39,8 @@ pub(super) struct Term {
     spread: f64,
     /// What its charge is multiplied by, because its rows scatter more than the others.
     excess: f64,
+    /// The penalty that a near-copy saved by taking weight from other lines. That is no evidence for it.
+    relief: f64,
 }
 
 #[derive(Clone)]
@@ -121,7 +125,8 @@ impl<'a> Search<'a> {
             .filter(|&is_used| is_used)
             .count();
         let freedom = self.charges.of_classes(self.targets.loss.n_outputs());
-        let charge = |term: &Term| term.excess * self.charges.of_line(&term.line) + freedom;
+        let charge =
+            |term: &Term| term.excess * self.charges.of_line(&term.line) + term.relief + freedom;
         let charges: f64 = model.terms.iter().map(charge).sum();
         self.misfit(model) + charges + self.charges.of_columns(n_used)
     }
@@ -265,12 +270,21 @@ impl<'a> Search<'a> {
             mean,
             spread: if line.trend.is_some() { spread } else { 0.5 },
             excess: 1.0,
+            relief: 0.0,
         };
         let outputs = model.fit.weights.chunks_exact(model.terms.len() + 1);
         let start = outputs
             .flat_map(|weights| weights.iter().copied().chain([0.0]))
             .collect();
         let mut larger = self.fitted([&model.terms[..], &[term]].concat(), start)?;
+        let relief = model.fit.penalty - larger.fit.penalty;
+        if relief > 0.0 {
+            match self.design(&larger.terms).novelty(self.job)? {
+                ..1e-5 => return Ok(None),
+                ..NEAR_COPY => larger.terms[model.terms.len()].relief = relief,
+                _ => {}
+            }
+        }
         if self.targets.loss.is_quantity() || self.targets.weights != self.targets.counts {
             let scatter = Scatter::new(&self.design(&larger.terms), &larger.fit.weights, self.job)?;
             larger.terms[model.terms.len()].excess = scatter.last_excess;

@@ -170,12 +170,14 @@ fn search(
 fn needed_surplus(strict: &Model, explained: f64) -> f64 {
     // Beside strong effects, weak ones change few predictions.
     let needed = CHANCE_SURPLUS + (explained / 200.0).min(4.0);
-    if strict.terms.is_empty() {
-        return needed;
+    // An effect that barely stands out is seldom alone: it is the luckiest of several weak ones.
+    match &strict.lines()[..] {
+        [] => needed,
+        // One sharp rule may well be the whole truth. A second column is charged less than a
+        // first, so chance gains more.
+        [line] if line.trend.is_none() => (needed + 1.1).min(0.8 * (explained - 10.0)),
+        _ => needed.min(0.15 * (explained - 20.0)),
     }
-    // A second column is charged less than a first, so chance gains more. But an effect that barely
-    // stands out is seldom alone: it is the luckiest of several weak ones.
-    (needed + 1.1).min(0.8 * (explained - 10.0))
 }
 
 fn grow(search: &mut Search<'_>, mut model: Model) -> Result<Model> {

@@ -77,13 +77,7 @@ pub fn weigh_lines(
                 .for_each(|weight| *weight -= mean);
         }
     }
-    let lower = design.sum_over_blocks(
-        &weights,
-        triangle(n_terms),
-        job,
-        #[inline(always)]
-        |rows, _, sums| design.add_moments(rows.clone(), &targets.counts[rows], sums),
-    )?;
+    let lower = design.moments(job)?;
     let covariance = |(a, b): (usize, usize)| {
         lower[triangle(a.max(b) + 1) + a.min(b) + 1] / total - means[a] * means[b]
     };
