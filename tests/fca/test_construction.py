@@ -45,7 +45,9 @@ def test_pairs_from_an_iterable(kind):
 @pytest.mark.parametrize("frame", [*FRAMES, lambda columns: zip(*columns.values(), strict=True)])
 def test_half_a_pair_declares_its_name(frame):
     pairs = frame({"a": ["ann", "bo", None], "b": ["tea", None, "jam"]})
-    with pytest.warns(UserWarning, match="no cross: 1 with no .*, 1 with no") as caught:
+    with pytest.warns(
+        UserWarning, match="incomplete lines are left out: 1 with no .*, 1 with no"
+    ) as caught:
         context = Context.from_pairs(pairs)
     assert context == Context([[1, 0], [0, 0]], ["ann", "bo"], ["tea", "jam"])
     assert caught[0].filename == __file__

@@ -174,7 +174,7 @@ def as_file(text, kind):
     ("line", "message"),
     [
         (",tea,1\n,jam,1", '2 with no "order"'),
-        ("NaN,tea,1", '1 with no "order"; to keep "NaN"'),
+        ("NaN,tea,1", '1 with no "order"; "NaN" counts as an empty cell'),
         ("2,NULL,1\n1,,1", '2 with no "item"'),
         ("Total,,4", 'totals .* left out: 1, named "Total"'),
         ("1 Total,,3\nGrand Total,3 items,4", "totals .* left out: 2"),
@@ -182,7 +182,7 @@ def as_file(text, kind):
     ],
 )
 def test_lines_that_are_no_purchase_are_left_out_aloud(read, kind, line, message):
-    with pytest.warns(UserWarning, match="left out|no cross") as caught:
+    with pytest.warns(UserWarning, match="left out") as caught:
         assert read("a", as_file(f"{LONG}{line}\n", kind), columns=("order", "item")) == ORDERS
     assert any(re.search(message, str(each.message)) for each in caught)
 

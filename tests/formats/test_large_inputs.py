@@ -22,7 +22,7 @@ from fcars.cli import main
 from fcars.formats import Source, _delimited, _parquet_files, _source, read_batches
 from fcars.tables import long, pairs
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*give no cross")
+pytestmark = pytest.mark.filterwarnings("ignore:.*incomplete lines")
 
 LINES = pa.table({"order": [1, 1, 2, 3], "item": ["tea", "jam", "tea", "rye"], "day": [5, 5, 5, 9]})
 ORDERS = fcars.Context([[1, 1, 0], [1, 0, 0], [0, 0, 1]], "123", ["tea", "jam", "rye"])

@@ -118,7 +118,10 @@ def _table(source: Source, columns: _Columns, run: Run) -> NamedTable:
     # In a file of mere pairs, an object alone on its line loses nothing.
     if left_out and (source.columns or marks or (not is_own and pairs.crosses.n_left_out[0])):
         if marks and source.missing is None:
-            left_out += f"; to keep {quoted_list(marks)} as names, {_layout.KEEP_HINT}"
+            left_out += (
+                f"; {quoted_list(marks)} counts as an empty cell, so if that is a real name, "
+                f"{_layout.KEEP_HINT}"
+            )
         warnings.warn(f"{source.path}: {left_out}", stacklevel=1)
     return _without_totals(source, pairs, columns) if source.missing is None else pairs.table()
 

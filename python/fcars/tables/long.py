@@ -144,7 +144,7 @@ class Pairs:
         """Count the lines that gave no cross, if any. The last title is that of the attributes."""
         sides = zip(self.crosses.n_left_out, (" or ".join(titles[:-1]), titles[-1]), strict=True)
         counts = [f"{count:,} with no {title}" for count, title in sides if count]
-        return f"lines that give no cross: {', '.join(counts)}" if counts else ""
+        return f"incomplete lines are left out: {', '.join(counts)}" if counts else ""
 
 
 def names_of(texts: core.Texts, decode: Decoder = core.Texts.decoded) -> Sequence[Any]:
