@@ -40,7 +40,10 @@ def test_all_rules_are_limited_and_sorted(fcars_cli):
 
 def test_the_best_rules_need_no_option(fcars_cli, folder):
     assert "No rule stands out" in fcars_cli("rules orders.dat").stderr
-    assert len(fcars_cli("rules orders.dat --min-support 2").stdout.splitlines()) == 5
+    implied = fcars_cli("rules orders.dat --min-support 2")
+    assert len(implied.stdout.splitlines()) == 5
+    assert "untested" in implied.stderr
+    assert not fcars_cli("rules orders.dat --all --min-support 2").stderr
     (folder / "many.dat").write_text(20 * (folder / "orders.dat").read_text())
 
     def rules(flags):

@@ -96,8 +96,8 @@ def command(
 
     With no option, these are up to 20 rules that chance does not explain; --top sets the number.
 
-    --all, or --min-support alone, lists every rule with enough support and confidence. There,
-    --top sorts by leverage.
+    --all, or --min-support alone, lists every rule with enough support and confidence,
+    untested. There, --top sorts by leverage.
 
     --bases lists the implications, which hold without exception (the Duquenne-Guigues basis). With
     --min-confidence below 1, the rules between neighbouring concepts follow (the Luxenburger
@@ -128,6 +128,12 @@ def command(
     if kind == "--all":
         if not limits.get("min_support"):
             raise click.UsageError("--all needs --min-support, such as 100 or 0.01")
+        if not is_all:
+            click.echo(
+                "With --min-support, all rules above it count, untested. For only those that "
+                "chance does not explain, leave it out; for implications, add --bases.",
+                err=True,
+            )
         # A bar would be torn apart by rows on the same screen.
         run["progress"] &= out is not None or is_sorted or not sys.stdout.isatty()
         if is_sorted and top is None:
