@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 from scipy.stats import ks_2samp
 from sklearn import metrics
 
@@ -200,3 +201,12 @@ def test_any_model_has_a_report_in_which_text_stays_text(show, seed, kind):
     assert page.locator("svg").count() == 2
     assert not re.search(r"\b(nan|inf)\b", page.inner_text("body"))
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_rows_of_no_weight_leave_a_sparse_table_as_they_leave_a_dense_one():
+    rng = np.random.default_rng(0)
+    table, weights = rng.integers(3, size=(200, 3)).astype(float), rng.integers(2, size=200)
+    y = table[:, 0] + rng.normal(size=200) > 1
+    model = RuleClassifier(max_rules=2).fit(table, y)
+    found = model.evaluate(sparse.csr_array(table), y, sample_weight=weights)
+    pd.testing.assert_frame_equal(found, model.evaluate(table[weights > 0], y[weights > 0]))

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 from fcars._core import supervised
 from fcars._extras import needs_extra
 from fcars.learn._labels import encode_labels
+from fcars.learn._rows import check_row_order
 from fcars.learn._stored import TableEstimator
 from fcars.learn._text import decimals
 from fcars.learn._upgrades import columns_v1
@@ -100,6 +101,7 @@ class FactorClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             )
         if y is None:
             raise ValueError("FactorClassifier requires y to be passed, but the target y is None")
+        check_row_order(X, y=y, sample_weight=sample_weight)
         table, transformer = as_table(X), clone(transformer)
         labels, classes = encode_labels(y, table.shape[0])
         weights = read_weights(sample_weight, len(classes), self.weight_kind)

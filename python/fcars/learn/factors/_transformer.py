@@ -22,6 +22,7 @@ from fcars.factors._factorization import Factorization, factor_record
 from fcars.factors._factorize import checked_limits, factorize
 from fcars.fca._context import Context, table_of
 from fcars.learn._labels import classes_if_any, commonest_class, encode_labels, looks_like_quantity
+from fcars.learn._rows import check_row_order
 from fcars.learn._stored import TableEstimator
 from fcars.learn._text import distinct_names
 from fcars.learn._upgrades import columns_v1
@@ -134,6 +135,7 @@ class FactorTransformer(TransformerMixin, TableEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike | None = None, sample_weight: Any = None) -> Self:
         """Scale `X` and find its factors. Only ``criterion="cover"`` works without `y`."""
+        check_row_order(X, y=y, sample_weight=sample_weight)
         table = as_table(X)
         return self._fit(table, y, read_weights(sample_weight, table.shape[0], self.weight_kind))
 

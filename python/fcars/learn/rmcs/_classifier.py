@@ -22,6 +22,7 @@ from fcars._native.running import Run, count_threads
 from fcars._native.sets import Indices
 from fcars.fca._context import Context
 from fcars.learn._labels import checked_labels
+from fcars.learn._rows import check_row_order
 from fcars.learn._stored import TableEstimator
 from fcars.learn._weights import WeightKind, checked_weights, read_weights
 from fcars.learn.rmcs import _explain, _held_out, _inputs, _members, _space, _strong_pool
@@ -171,6 +172,7 @@ class RMCSClassifier(ClassifierMixin, TableEstimator):  # type: ignore[misc]
             With scikit-learn's metadata routing on, each of your own members gets what it has
             requested of these, of `sample_weight` and of `groups`.
         """
+        check_row_order(X, **params, y=y, sample_weight=sample_weight, groups=groups)
         options = self.get_params(deep=False)
         _inputs.check_options(options)
         is_prefit = isinstance(self.cv, str)

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fcars._native.arguments import one_of, real_number
 from fcars.learn._labels import encode_labels
+from fcars.learn._rows import check_row_order
 from fcars.learn._weights import LARGEST, WeightKind, Weights, checked_weights, read_weights
 from fcars.learn.rules._file import MAX_CLASSES, read_model
 from fcars.learn.rules._fitting import Outcome
@@ -107,7 +108,7 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Find the lines and their weights."""
-        table = self._table_to_fit(X, y)
+        table = self._table_to_fit(X, y, sample_weight=sample_weight)
         weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
         classes, counts, outcome = self._outcome(y, weights)
         self._fit(table, y, counts, outcome)
@@ -119,7 +120,7 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
 
         Columns are read as before, and `monotone` holds. A points card keeps its scale.
         """
-        table = self._table_to_fit(X, y)
+        table = self._table_to_fit(X, y, sample_weight=sample_weight)
         weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
         classes, counts, outcome = self._outcome(y, weights)
         if self._scale and classes.tolist() != self.classes_.tolist():
@@ -312,7 +313,7 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
 
         With a Poisson loss, `exposure` is what each row's count was taken over, such as its years.
         """
-        table = self._table_to_fit(X, y)
+        table = self._table_to_fit(X, y, sample_weight=sample_weight, exposure=exposure)
         weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
         counts, outcome = self._outcome(y, weights, exposure)
         self._fit(table, y, counts, outcome)
@@ -330,7 +331,7 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
 
         Columns are read as before, and `monotone` holds.
         """
-        table = self._table_to_fit(X, y)
+        table = self._table_to_fit(X, y, sample_weight=sample_weight, exposure=exposure)
         weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
         return self._refitted(table, y, *self._outcome(y, weights, exposure))
 
@@ -361,6 +362,7 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
 
     def predict(self, X: Any, exposure: ArrayLike | None = None) -> NDArray[np.float64]:
         """The predicted number for each row. For counts, that is over one unit of `exposure`."""
+        check_row_order(X, exposure=exposure)
         return self._predicted(self._scores(X)[:, 0], exposure)
 
     def _predicted(self, scores: NDArray[np.float64], exposure: Any) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 
 from fcars._core.runtime import ensure_memory
 from fcars.learn._labels import encode_labels
+from fcars.learn._rows import check_row_order
 from fcars.learn._text import distinct_names, spelled
 from fcars.learn._weights import Weights, read_weights
 from fcars.learn.rules._fitting import Floats
@@ -19,7 +20,7 @@ from fcars.learn.rules._measures import Results
 from fcars.learn.rules._scorecard import Scorecard
 from fcars.learn.rules._scoring import Batch
 from fcars.learn.rules._stability import Spread, fitted_scorer, spreads
-from fcars.tables.columns import as_table, column_labels, is_frame, take_rows
+from fcars.tables.columns import as_table, column_labels, is_frame
 from fcars.tables.containers import is_sparse
 from fcars.tables.schema import column_position
 
@@ -113,21 +114,39 @@ def split(by: pd.Series[Any]) -> tuple[pd.Index[Any], list[Rows]]:
 def evaluation(
     model: Any, X: Any, y: Any, by: Any, sample_weight: Any, exposure: Any, held_out: Any = None
 ) -> Evaluation:
-    card, table = model._scorecard(), as_table(X)
-    n_rows, scorer = table.shape[0], card.scorer
-    weights = read_weights(sample_weight, n_rows, model.weight_kind)
+    check_row_order(
+        X, y=y, by=by, sample_weight=sample_weight, exposure=exposure, held_out=held_out
+    )
+    scorer, table = model._scorer(), as_table(X)
     groups = None if by is None else _groups(table, by)
+    batch = Batch(*scorer.schema.read(table, scorer.used, owner=type(model).__name__))
+    return batch_evaluation(model, batch, y, groups, sample_weight, exposure, held_out)
+
+
+def batch_evaluation(
+    model: Any,
+    batch: Batch,
+    y: Any,
+    groups: pd.Series[Any] | None,
+    sample_weight: Any,
+    exposure: Any,
+    held_out: Any = None,
+) -> Evaluation:
+    """That of rows which have been read as the model reads them."""
+    card = model._scorecard()
+    n_rows, scorer = batch.n_rows, card.scorer
+    weights = read_weights(sample_weight, n_rows, model.weight_kind)
     ensure_memory(8 * n_rows * (len(scorer.weights) + 2 * len(scorer.used)), "the evaluation")
+    scores = card.scale.log_odds(scorer.scores(batch)) if card.scale else scorer.scores(batch)
     if card.classes is None:
-        is_kept, results = _of_numbers(model, table, y, weights, exposure, held_out)
+        is_kept, results = _of_numbers(model, scores, y, weights, exposure, held_out)
     elif exposure is not None:
         raise ValueError("exposure is for counts, and this model predicts classes")
     else:
-        is_kept, results = _of_classes(model, table, y, weights, held_out)
+        is_kept, results = _of_classes(model, scores, y, weights, held_out)
     if not is_kept.all():
-        table = take_rows(table, np.flatnonzero(is_kept))
+        batch = batch.take(np.flatnonzero(is_kept))
         groups = None if groups is None else groups[is_kept]
-    batch = Batch(*scorer.schema.read(table, scorer.used, owner=type(model).__name__))
 
     # Cross-validation is on the training rows, and those cannot differ from themselves.
     reference = model._reference if held_out is None else None
@@ -138,29 +157,29 @@ def evaluation(
 
 
 def _of_numbers(
-    model: Any, table: Any, y: Any, weights: Weights, exposure: Any, held_out: Any
+    model: Any, scores: Floats, y: Any, weights: Weights, exposure: Any, held_out: Any
 ) -> tuple[NDArray[np.bool_], Results]:
     counts, outcome = model._outcome(y, weights, exposure)
     is_kept, (values, counts) = counts > 0, outcome.weights
     spans = 1 if outcome.offsets is None else np.exp(outcome.offsets)
     if held_out is None:
-        predicted = model.predict(table)[is_kept]
+        predicted = model._predicted(scores[:, 0], None)[is_kept]
     else:
-        predicted = _given(held_out, (table.shape[0],))[is_kept] / spans
+        predicted = _given(held_out, (len(scores),))[is_kept] / spans
     kind: Any = "count" if model._is_poisson else "number"
     return is_kept, Results(kind, outcome.values / spans, predicted, values * spans, counts)
 
 
 def _of_classes(
-    model: Any, table: Any, y: Any, weights: Weights, held_out: Any
+    model: Any, scores: Floats, y: Any, weights: Weights, held_out: Any
 ) -> tuple[NDArray[np.bool_], Results]:
-    labels, codes = encode_labels(y, table.shape[0])
+    labels, codes = encode_labels(y, len(scores))
     known = model.classes_.tolist()
     for label in (label for label in labels.tolist() if label not in known):
         raise ValueError(f"y holds {label!r}, which is none of the model's classes {known}")
     positions = np.array([*map(known.index, labels.tolist())])[codes]
-    shape = (table.shape[0], len(known))
-    chances = model.predict_proba(table) if held_out is None else _given(held_out, shape)
+    shape = (len(scores), len(known))
+    chances = model._probabilities(scores) if held_out is None else _given(held_out, shape)
     if not 0 <= chances.min() <= chances.max() <= 1:
         raise ValueError("held_out must hold probabilities, as predict_proba gives them")
     is_right = (chances.argmax(axis=1) == positions).astype(float)

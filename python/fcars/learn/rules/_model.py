@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 from fcars._extras import needs_extra
 from fcars._native.arguments import real_number, support_threshold, whole_number
 from fcars._native.running import running
+from fcars.learn._rows import check_row_order
 from fcars.learn._stored import TableEstimator
 from fcars.learn._text import distinct_names, spelled
 from fcars.learn._upgrades import conjunctions_v1, schema_v1
@@ -72,11 +73,12 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
     #: With two classes, log-odds between which those of the training rows lie.
     _score_range: tuple[float, float] | None = None
 
-    def _table_to_fit(self, X: Any, y: Any) -> Any:
+    def _table_to_fit(self, X: Any, y: Any, **by_row: Any) -> Any:
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
+        check_row_order(X, y=y, **by_row)
         return as_table(X)
 
     def _settings(self, labels: list[Any], outcome: Outcome) -> Settings:

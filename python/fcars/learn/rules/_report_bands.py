@@ -33,7 +33,7 @@ class Band(NamedTuple):
 
 def shown_groups(by: pd.Series[Any], counts: Floats) -> list[Group]:
     """Dates become periods. The smallest groups are pooled, so that none can be worked out."""
-    labels, groups = split(_as_periods(by))
+    labels, groups = split(as_periods(by))
     sizes = np.bincount(
         np.repeat(np.arange(len(groups)), [*map(len, groups)]), counts[np.concatenate(groups)]
     )
@@ -52,7 +52,7 @@ def _label(value: Any) -> str:
     return "(missing)" if pd.isna(value) else visible(written(as_category(value)))
 
 
-def _as_periods(by: pd.Series[Any]) -> pd.Series[Any]:
+def as_periods(by: pd.Series[Any]) -> pd.Series[Any]:
     """Days, months, quarters or years: the shortest of which there are few enough."""
     if by.dtype == object and by.notna().any() and all(isinstance(v, date) for v in by.dropna()):
         by = pd.to_datetime(by.map(lambda at: pd.Timestamp(at).tz_localize(None)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -31,6 +31,13 @@ class Batch:
 
     columns: Mapping[int, Column]
     n_rows: int
+
+    def take(self, rows: NDArray[np.intp]) -> Batch:
+        def taken(column: Column) -> Column:
+            places = column.by_row(np.arange(len(column.values)))[rows]
+            return replace(column.take(places), rows=None)
+
+        return Batch({at: taken(column) for at, column in self.columns.items()}, len(rows))
 
 
 def column_of(field: Field, values: Sequence[Any] | NDArray[Any]) -> Column:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from fcars._atomic import atomic_write
 from fcars._extras import needs_extra
-from fcars.learn.rules._evaluation import evaluation
+from fcars.learn.rules._evaluation import Evaluation, evaluation
 from fcars.learn.rules._stability import Reference
 
 if TYPE_CHECKING:
@@ -84,8 +84,15 @@ class ValidationMixin:
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise ValueError(f"{os.fspath(path)}: a report's name must end in .html")
         with needs_extra("all", "report"):
-            from fcars.learn.rules._report import report_page
+            import pandas  # noqa: F401
 
-        page = report_page(evaluation(self, X, y, by, sample_weight, exposure, held_out))
-        with atomic_write(path) as file:
-            file.write(page.encode(errors="backslashreplace"))
+        write_report(evaluation(self, X, y, by, sample_weight, exposure, held_out), path)
+
+
+def write_report(found: Evaluation, path: str | os.PathLike[str]) -> None:
+    with needs_extra("all", "report"):
+        from fcars.learn.rules._report import report_page
+
+    page = report_page(found)
+    with atomic_write(path) as file:
+        file.write(page.encode(errors="backslashreplace"))

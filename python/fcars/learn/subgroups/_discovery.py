@@ -11,6 +11,7 @@ from fcars._native.arguments import one_of, real_number, support_threshold, whol
 from fcars._native.names import quoted
 from fcars._native.running import Run, running
 from fcars.fca._context import Context
+from fcars.learn._rows import check_row_order
 from fcars.learn._weights import WeightKind, read_weights
 from fcars.learn.subgroups._result import Subgroups, listed
 from fcars.learn.subgroups._sample import Sample
@@ -107,6 +108,7 @@ def subgroups(
     >>> best.conditions, best.support, best.mean
     (('rooms>=5',), 20, 31.0)
     """
+    check_row_order(X, y=y, treatment=treatment, sample_weight=sample_weight)
     X, y = split_off(X, y)
     if treatment is not None:
         X, treatment = split_off(X, treatment, "treatment")

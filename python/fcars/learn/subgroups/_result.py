@@ -19,6 +19,7 @@ from fcars._native.sets import Indices, as_sets
 from fcars._native.stored import restoring
 from fcars.fca._concepts import Concepts
 from fcars.fca._context import Context, table_of
+from fcars.learn._rows import check_row_order
 from fcars.learn._upgrades import conjunctions_v1, schema_v1
 from fcars.learn._weights import WeightKind, read_weights
 from fcars.learn.subgroups import _text
@@ -164,6 +165,7 @@ class Subgroups(ResultList[Subgroup]):
         ``y`` and ``treatment`` may name columns of ``X``.
         """
         target, arm, request, *_ = self._about
+        check_row_order(X, y=y, treatment=treatment, sample_weight=sample_weight)
         X, y = split_off(X, y)
         if arm is not None:
             X, treatment = split_off(X, treatment, "treatment")
