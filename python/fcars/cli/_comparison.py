@@ -144,10 +144,10 @@ def _number_measures(truth: Any, predicted: Any, weights: Any) -> dict[str, floa
 
 def _deviance_explained(truth: Any, predicted: Any, weights: Any, exposure: Any) -> float:
     """Against one rate for all rows."""
-    if not truth.any():
-        return np.nan
     spans = 1 if exposure is None else exposure
     rates = truth / spans, predicted / spans
+    if not np.ptp(rates[0]):
+        return np.nan
     return float(d2_tweedie_score(*rates, sample_weight=weights * spans, power=1))
 
 

@@ -1,5 +1,6 @@
 """`fcars evaluate`."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,20 @@ from fcars.cli._options import (
 from fcars.cli._output import check_table_out, write_rows
 
 
-@click.command("evaluate")
+class _Command(click.Command):
+    """Tells those who expect a model's `evaluate` where it is, before any other complaint."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        for before, word in pairwise(["", *args]):
+            if word.lower().endswith(".json") and not f"{before} {word}".startswith(("-", " -")):
+                raise ValueError(
+                    "evaluate compares new models on a table; to judge a saved one, run "
+                    f"'fcars report {word} FILE --target COLUMN'"
+                )
+        return super().parse_args(ctx, args)
+
+
+@click.command("evaluate", cls=_Command)
 @labelled_input
 @validation_options
 @out_option()

@@ -1,29 +1,28 @@
 """`fcars fit`."""
 
-import pickle
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
-from fcars._atomic import atomic_write
 from fcars._native.names import quoted
 from fcars.cli._learning import (
     blaming_the_table,
+    checked_amounts,
     checked_target,
+    exposure_option,
     max_conditions_option,
+    naming_flags,
     plot_option,
     validation_options,
+    warn_of_zeros,
+    weight_options,
     write_plot,
 )
+from fcars.cli._model_output import check_model_out, check_report_out, dialect_option, save_model
 from fcars.cli._options import Labelled, labelled_input, n_jobs_option, out_option, progress_option
-from fcars.cli._output import text_stream, write_rows
+from fcars.cli._output import text_stream
 from fcars.cli._target import as_label
-
-_PICKLES = (".pkl", ".pickle")
-_TEXTS = (".sql", ".csv", ".jsonl", ".ndjson")
-_ENDINGS = (".json", *_PICKLES, *_TEXTS, *(f"{ending}.gz" for ending in _TEXTS))
 
 
 def _signs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> dict[str, int]:
@@ -62,16 +61,11 @@ def _signs(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -
 @click.option(
     "--loss", type=click.Choice(["squared_error", "poisson"]), help="poisson is for counts."
 )
-@click.option("--exposure", metavar="COLUMN", help="What each count was taken over, such as years.")
-@click.option("--weight", metavar="COLUMN", help="The weight of each row.")
-@click.option(
-    "--weight-kind",
-    type=click.Choice(["counts", "relative"]),
-    help="Whether a weight stands for that many rows.",
-)
+@exposure_option
+@weight_options
 @validation_options
 @out_option("Save the model as .json or .pkl, its score as .sql, or its lines as .csv or .jsonl.")
-@click.option("--dialect", metavar="NAME", help="The database for a .sql file, such as postgres.")
+@dialect_option
 @click.option(
     "--report",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -103,7 +97,10 @@ def command(
       fcars fit loans.csv --target default --monotone income=-1 --points --report loans.html
       fcars fit policies.parquet --target claims --exposure years --plot tariff.png
     """
-    _check_outputs(out, dialect, report, by)
+    check_model_out(out, dialect)
+    check_report_out(report)
+    if by and report is None:
+        raise click.UsageError("--by splits a report; pass --report too")
 
     from fcars.cli._comparison import held_out, print_scores
 
@@ -114,28 +111,13 @@ def command(
         predicted, scores = held_out(job.fitted, model, job.X, job.y, job.rows, cv, random_state)
         if report is not None:
             model.report(job.X, job.y, report, by=groups, held_out=predicted, **job.rows)
+    warn_of_zeros(job.amounts)
     if out is not None:
-        _save(model, out, dialect)
+        save_model(model, out, dialect)
     write_plot(model.plot, plot)
     with text_stream(None) as stream:
         print(model, end="\n\n", file=stream)
     print_scores({"cross-validated": scores})
-
-
-def _check_outputs(out: Path | None, dialect: str | None, report: Path | None, by: Any) -> None:
-    if out is not None and (out.is_dir() or not out.name.lower().endswith(_ENDINGS)):
-        raise ValueError(f"{out}: name a file that ends in .json, .pkl, .sql, .csv or .jsonl")
-    if dialect and not (out and ".sql" in out.name.lower()):
-        raise click.UsageError("--dialect is for an --out file that ends in .sql")
-    if dialect:
-        from fcars.learn.rules._dialects import DIALECTS
-
-        if dialect not in DIALECTS:
-            raise click.UsageError(f"--dialect must be one of {', '.join(DIALECTS)}")
-    if report is not None and report.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"{report}: a report is a page; name a file that ends in .html")
-    if by and report is None:
-        raise click.UsageError("--by splits a report; pass --report too")
 
 
 class _Job:
@@ -152,7 +134,10 @@ class _Job:
         named = {"sample_weight": options.pop("weight"), "exposure": exposure}
         columns = {option: data.column(name) for option, name in named.items() if name}
         #: The arguments of `fit` that have a value for each row.
-        self.rows = {option: _amounts(column, data) for option, column in columns.items()}
+        self.rows = {
+            option: checked_amounts(column, data.source) for option, column in columns.items()
+        }
+        self.amounts = {columns[option].name: values for option, values in self.rows.items()}
         self.X = data.X.drop(columns=[each.name for each in columns.values()], errors="ignore")
         self._scale = self._scale_of(options, data, is_number)
         signs = {data.column(name).name: sign for name, sign in options.pop("monotone").items()}
@@ -176,33 +161,6 @@ class _Job:
         from sklearn.base import clone
 
         given = {option: values[rows] for option, values in self.rows.items()}
-        try:
+        with naming_flags():
             model = clone(self._model).fit(self.X.iloc[rows], self.y.iloc[rows], **given)
-        except ValueError as error:
-            raise ValueError(str(error).replace("weight_kind=", "--weight-kind ")) from None
         return model if self._scale is None else model.to_points(**self._scale)
-
-
-def _amounts(column: Any, data: Labelled) -> Any:
-    place = f"{data.source.path}, column {quoted(column.name)}"
-    if column.dtype.kind not in "biuf":
-        raise ValueError(f"{place}: weights and exposures must be numbers")
-    values = column.to_numpy(float, na_value=np.nan)
-    if n_bad := np.count_nonzero(~((values >= 0) & (values < np.inf))):
-        raise ValueError(f"{place}: {n_bad:,} cells are missing, infinite or below 0; mend them")
-    return values
-
-
-def _save(model: Any, out: Path, dialect: str | None) -> None:
-    name = out.name.lower().removesuffix(".gz")
-    if name.endswith(".json"):
-        model.save(out)
-    elif name.endswith(_PICKLES):
-        with atomic_write(out) as file:
-            pickle.dump(model, file)
-    elif name.endswith(".sql"):
-        with text_stream(out) as stream:
-            print(model._select_list(dialect=dialect), file=stream)
-    else:
-        frame = model._scorecard().to_frame()
-        write_rows([*frame], frame.itertuples(index=False), out, jsonl=False)

@@ -1,6 +1,8 @@
 """What the commands that learn from a target share."""
 
-from collections.abc import Callable, Iterator
+import re
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,9 @@ import click
 import numpy as np
 
 from fcars._extras import needs_extra
+from fcars._native.names import quoted
 from fcars.cli._options import Command, Labelled
+from fcars.formats import Source
 
 _PICTURES = (".png", ".svg", ".pdf")
 
@@ -36,6 +40,55 @@ plot_option = click.option(
     callback=_checked_picture,
     help="A .png, .svg or .pdf file to draw the result in.",
 )
+
+
+exposure_option = click.option(
+    "--exposure", metavar="COLUMN", help="What each count was taken over, such as years."
+)
+
+
+def weight_options(command: Command) -> Command:
+    """Add `--weight` and `--weight-kind`."""
+    weight = click.option("--weight", metavar="COLUMN", help="The column of the rows' weights.")
+    kind = click.option(
+        "--weight-kind",
+        type=click.Choice(["counts", "relative"]),
+        help="Whether a weight stands for that many rows. By default, small whole numbers do.",
+    )
+    return weight(kind(command))
+
+
+def checked_amounts(column: Any, source: Source) -> Any:
+    """A pandas column of weights or exposures as floats."""
+    place = f"{source.path}, column {quoted(column.name)}"
+    if column.dtype.kind not in "biuf":
+        raise ValueError(f"{place}: weights and exposures must be numbers")
+    values = column.to_numpy(float, na_value=np.nan)
+    if n_bad := np.count_nonzero(~((values >= 0) & (values < np.inf))):
+        raise ValueError(f"{place}: {n_bad:,} cells are missing, infinite or below 0; mend them")
+    return values
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Have a refusal name the flags that settle it, and not Python's arguments."""
+    try:
+        yield
+    except ValueError as error:
+        message = re.sub(r'weight_kind="(\w+)"', r"--weight-kind \1", str(error))
+        raise ValueError(message.replace("positive=", "--positive ").rstrip()) from None
+
+
+def warn_of_zeros(amounts: Mapping[Any, Any]) -> None:
+    """Count the rows that have no weight or no exposure, from those columns by their names."""
+    zeros = {name: np.asarray(values, float) == 0 for name, values in amounts.items()}
+    if names := [quoted(name) for name, is_zero in zeros.items() if is_zero.any()]:
+        is_out = np.any([*zeros.values()], axis=0)
+        warnings.warn(
+            f"rows with 0 in {' or '.join(names)} are left out: "
+            f"{is_out.sum():,} of {len(is_out):,}",
+            stacklevel=1,
+        )
 
 
 def validation_options(command: Command) -> Command:

@@ -18,6 +18,7 @@ from fcars.cli._paths import check_paths
 _COMMANDS = (
     "fit",
     "predict",
+    "report",
     "subgroups",
     "info",
     "concepts",

@@ -1,13 +1,20 @@
 """`fcars subgroups`."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from fcars.cli._learning import blaming_the_table, max_conditions_option, plot_option, write_plot
+from fcars.cli._learning import (
+    blaming_the_table,
+    max_conditions_option,
+    naming_flags,
+    plot_option,
+    warn_of_zeros,
+    weight_options,
+    write_plot,
+)
 from fcars.cli._options import (
     Labelled,
     jsonl_option,
@@ -18,6 +25,7 @@ from fcars.cli._options import (
     progress_option,
 )
 from fcars.cli._output import check_table_out, text_stream, write_rows
+from fcars.cli._target import as_label
 
 
 def _quality(ctx: click.Context, param: click.Parameter, text: str) -> str | float:
@@ -55,12 +63,7 @@ def _alpha(ctx: click.Context, param: click.Parameter, text: str) -> float | Non
     metavar="P",
     help="The greatest chance that noise gives any subgroup. With none, list the best untested.",
 )
-@click.option("--weight", metavar="COLUMN", help="The column of the rows' weights.")
-@click.option(
-    "--weight-kind",
-    type=click.Choice(["counts", "relative"]),
-    help="Whether a weight stands for that many rows. By default, small whole numbers do.",
-)
+@weight_options
 @click.option(
     "--top", "k", type=int, default=10, show_default=True, metavar="K", help="The most to list."
 )
@@ -132,12 +135,10 @@ def command(
             label = labels[column_position(labels, name, option)]
             X, search[option] = X.drop(columns=label), X[label]
             labels.remove(label)
-    try:
-        with blaming_the_table(data):
-            found = subgroups(X, data.y, positive=_as_label(positive, data.y), **search)
-    except ValueError as error:
-        message = re.sub(r'weight_kind="(\w+)"', r"--weight-kind \1", str(error))
-        raise ValueError(message.replace("positive=", "--positive ").rstrip()) from None
+    with naming_flags(), blaming_the_table(data):
+        found = subgroups(X, data.y, positive=as_label(positive, data.y), **search)
+    if weight is not None:
+        warn_of_zeros({search["sample_weight"].name: search["sample_weight"]})
     frame, p_values = found.to_frame(), None
     if permutations:
         running = {name: search[name] for name in ("n_jobs", "progress")}
@@ -150,13 +151,3 @@ def command(
     else:
         with text_stream(None) as stream:
             print(found.to_text(p_values=p_values), file=stream)
-
-
-def _as_label(text: str | None, y: Any) -> Any:
-    """The value of the column that `text` spells, in any letter case."""
-    if text is None or text in (labels := y.unique().tolist()):
-        return text
-    spelt = [
-        each for each in labels if text.lower() in (str(each).lower(), str(each).removesuffix(".0"))
-    ]
-    return spelt[0] if len(spelt) == 1 else text

@@ -11,6 +11,10 @@ from fcars._native.names import quoted
 _NO_LABEL = re.compile(r"|\?|#?n/?a|nan|null|<na>", re.IGNORECASE)
 
 
+def is_no_label(text: str) -> bool:
+    return bool(_NO_LABEL.fullmatch(text))
+
+
 def cleaned_labels(column: Any) -> Any:
     """A pandas column in which marks such as NA are missing, and each class has one spelling."""
     if column.dtype.kind != "O":
@@ -23,7 +27,7 @@ def cleaned_labels(column: Any) -> Any:
         if not isinstance(text, str) or not size:
             continue
         usual = spellings.setdefault(text.casefold(), text)
-        cleaned[label] = None if _NO_LABEL.fullmatch(text) else usual
+        cleaned[label] = None if is_no_label(text) else usual
         if cleaned[label] not in (text, None):
             click.echo(
                 f"In {quoted(column.name)}, {quoted(text)} is read as {quoted(usual)}; "
