@@ -79,6 +79,7 @@ def accuracy(options: argparse.Namespace) -> None:
     of_peers = joblib.Memory(options.cache, verbose=0).cache(
         cross_validated, ignore=["count_conditions"]
     )
+    columns: dict[str, pd.Series] = {}
     for group in tasks.GROUPS:
         results = pd.DataFrame(
             {
@@ -92,23 +93,17 @@ def accuracy(options: argparse.Namespace) -> None:
         ).T
         means = results.groupby(level=0, sort=False).mean()
         scores = results["score"].unstack(level=0)[means.index]
-        gaps = scores.rsub(scores[OURS], axis=0)
-        print(f"{group}: {len(scores)} tables\n")
-        print_table(
-            ["model", "score", "log loss", "conditions", "10 lines lead by", "at worst"],
-            (
-                [
-                    name,
-                    f"{score:.1f}",
-                    f"{loss:.3f}",
-                    f"{size:,.0f}",
-                    f"{gaps[name].mean():+.2f} ± {gaps[name].sem():.2f}",
-                    f"{gaps[name].min():+.1f}",
-                ]
-                for name, score, loss, size, _ in means.itertuples()
-            ),
-        )
-        print_table(["table", *scores], scores.map("{:.1f}".format).itertuples())
+        if options.each:
+            print_table([group, *scores], scores.map("{:.1f}".format).itertuples())
+        if not columns:
+            columns["conditions"] = means["conditions"].map("{:,.0f}".format)
+            columns["log loss"] = means["log loss"].map("{:.3f}".format)
+        gaps = scores[OURS] - scores["boosting, tuned"]
+        column = columns[f"{group} ({len(scores)})"] = means["score"].map("{:.1f}".format)
+        column["10 lines less tuned boosting"] = f"{gaps.mean():+.2f} ± {gaps.sem():.2f}"
+        column["the same, at worst"] = f"{gaps.min():+.1f}"
+    table = pd.concat(columns, axis=1, sort=False).fillna("")
+    print_table(["model", *table], table.itertuples())
 
 
 class PointsCard(ClassifierMixin, BaseEstimator):
@@ -248,6 +243,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=parts)
     parser.add_argument("--tuning", action="store_true", help="use the half that was tuned on")
+    parser.add_argument("--each", action="store_true", help="print every table's scores too")
     parser.add_argument("--without", nargs="+", default=[], help="models to leave out, as EBM")
     parser.add_argument("--cache", help="a folder that keeps the peers' scores between runs")
     options = parser.parse_args()
