@@ -38,11 +38,13 @@ def test_predict_agrees_with_python(fcars_cli, monkeypatch, seed, kind):
     table.to_parquet("t.parquet")
     table.to_csv("t.csv", index=False)
     reasons = model.reasons(table, 2).pivot_table("column", "row", "rank", aggfunc="first")
+    details = model.reasons(table, 2).query("rank == 2").set_index("row").detail
     for name in ("t.parquet", "t.csv"):
         fcars_cli(f"predict m.json {name} --id KEY --reasons 2 --out s.parquet")
         found = pd.read_parquet("s.parquet")
         assert found.key.tolist() == table.key.tolist()
         assert found.reason_2.dropna().to_dict() == reasons[2].dropna().to_dict()
+        assert found.detail_2.dropna().to_dict() == details.to_dict()
         if kind in ("number", "count"):
             assert found.prediction.to_numpy() == pytest.approx(model.predict(table), abs=1e-5)
             continue

@@ -22,7 +22,7 @@ from fcars.formats import Source
     type=click.IntRange(0, 200),
     default=0,
     metavar="K",
-    help="Name the K columns that count most against each row.",
+    help="Name the K columns that count most against each row, and what about each did.",
 )
 @click.option("--exposure", metavar="COLUMN", help="For counts, what to multiply each rate by.")
 @out_option("A .csv, .jsonl or .parquet file to write.")

@@ -14,6 +14,7 @@ from fcars._native.names import quoted
 from fcars._native.running import count_threads
 from fcars.formats import Source, holds_text, read_batches
 from fcars.learn.rules import RuleClassifier, RuleRegressor
+from fcars.learn.rules._details import detail_codes, detail_words
 from fcars.learn.rules._fitting import Floats
 from fcars.learn.rules._scoring import Batch, Scorer
 from fcars.results.display import aligned
@@ -201,9 +202,14 @@ def predictions(model: RuleClassifier | RuleRegressor, part: Part, n_reasons: in
     if n_reasons:
         places, _ = scorer.reasons(batch, model._reason_weights(batch, None), n_reasons)
         names = pa.array([scorer.schema.fields[at].name for at in scorer.used], pa.string())
+        details: Any = (
+            detail_codes(scorer, batch, places),
+            pa.array(detail_words(scorer), pa.string()),
+        )
         for rank in range(n_reasons):
-            codes = places[:, rank] if rank < places.shape[1] else np.full(batch.n_rows, -1)
-            columns[f"reason_{rank + 1}"] = _coded(codes, names)
+            for title, (codes, words) in [("reason", (places, names)), ("detail", details)]:
+                own = codes[:, rank] if rank < codes.shape[1] else np.full(batch.n_rows, -1)
+                columns[f"{title}_{rank + 1}"] = _coded(own, words)
     for title in part.ids.keys() & columns.keys():
         raise ValueError(f"--id {quoted(title)}: the output has its own column of that name")
     return pa.table(part.ids | columns)

@@ -14,6 +14,8 @@ from fcars._native.sets import Indices
 #: What a category is stored as, so that a fitted model holds only plain values.
 Category = str | bool | int | float
 
+_TRUTH_WORDS = (("yes", "no"), ("y", "n"), ("t", "f"), ("true", "false"))
+
 
 def category_positions(
     values: Iterable[Hashable], categories: Sequence[Hashable], unknown: int = -1
@@ -51,3 +53,15 @@ def in_order(categories: Iterable[Category]) -> list[Category]:
 
 def written(value: Category) -> str:
     return repr(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def truth_values(categories: Iterable[Category]) -> dict[Category, bool]:
+    """The categories that a reader of files may turn into Booleans, such as yes beside no."""
+    words = {each: each.strip().lower() for each in categories if isinstance(each, str)}
+    pairs = [pair for pair in _TRUTH_WORDS if {*pair} <= {*words.values()}]
+    return {each: word == pair[0] for each, word in words.items() for pair in pairs if word in pair}
+
+
+def truth_pair(categories: Sequence[Category]) -> dict[Category, bool]:
+    """Their `truth_values`, if the categories are just one word for true and one for false."""
+    return truth_values(categories) if len(categories) == 2 else {}

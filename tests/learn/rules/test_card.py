@@ -81,7 +81,7 @@ def test_the_card_says_what_missing_cells_score_and_what_was_left_out():
 
 def test_counts_are_shown_as_multipliers():
     model = RuleRegressor(loss="poisson", max_rules=1).fit(X, Y.astype(int))
-    model = with_lines(model, {"smoker": np.log(1.5), "age from 20 to 40": np.log(4)}, np.log(0.07))
+    model = with_lines(model, {"smoker": 1.5, "age from 20 to 40": 4}, np.log(0.07))
     text = str(model).replace("\N{MULTIPLICATION SIGN}", "*")
     assert text.startswith("Multiply")
     assert re.findall(r"\*[\d.]+", text)[:4] == ["*0.0700", "*1.50", "*4.00", "*1.072"]
@@ -161,3 +161,39 @@ def test_scoring_holds_little_beside_its_result():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * result.nbytes
+
+
+def test_the_card_says_each_constraint_in_words():
+    model = RuleClassifier(max_conditions=1, monotone={"age": 1, "income": -1}).fit(X, Y)
+    for card in (model, model.to_points()):
+        assert "chance of late=True never falls with age." in str(card)
+        assert "chance of late=True never rises with income." in str(card)
+        assert "check the sign" not in str(card)
+    assert "chance of late=False never rises with age." in str(model.to_points(label=False))
+    edited = str(model.edit(add={"age>=70": -5}))
+    assert "never falls" not in edited
+    assert re.search("against .* age", edited)
+    wrong = RuleClassifier(monotone={"age": -1, "income": -1})
+    for card in (model.edit().set_params(**wrong.get_params()).refit(X, Y), wrong.fit(X, Y)):
+        assert re.search(r"check the sign .* age\.", str(card))
+
+
+def test_categories_like_operators_are_quoted_and_read_back():
+    bands = ["<25", "25-29", ">35", '="a"', "a, b"]
+    table = pd.DataFrame({"Age": bands * 10})
+    blank = RuleRegressor().fit(table, np.zeros(len(table)))
+    for band, text in zip(bands, ['"<25"', "25-29", '">35"', """'="a"'""", '"a, b"'], strict=True):
+        model = blank.edit(add={f"Age={text}": 1})
+        assert f"  Age={text}\n" in str(model)
+        assert model.predict(table).tolist() == (table.Age == band).tolist()
+
+
+def test_the_notes_explain_just_the_marks_that_the_card_shows():
+    model = with_lines(RuleClassifier(max_rules=1).fit(X, Y), ["age>=30", "age>=50"])
+    assert re.search(r'"0\+1" .* lines 0 and 1', str(model))
+    assert re.search(r" \? .*\"\?\"", str(model), re.DOTALL)
+    assert "?" not in str(model.refit(X, Y))
+    grouped = with_lines(model, ["job=cook", "job=nurse"]).refit(X, Y).edit(add=["job=clerk"])
+    assert "?" not in str(grouped)
+    assert "marks a band" not in str(grouped)
+    assert "not been fitted, for line 2." in str(grouped)

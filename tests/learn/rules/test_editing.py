@@ -140,3 +140,23 @@ def test_every_printed_line_is_read_back_and_no_text_breaks_the_reader():
             assert str(edited)
             n_read += 1
     assert n_read > N_FUZZED / 100
+
+
+def test_weights_are_given_as_the_card_prints_them():
+    tariff = RuleRegressor(loss="poisson", max_rules=1).fit(X, Y.astype(int))
+    ratios = tariff.edit(add={"job=nurse": 1.2}).predict(X) / tariff.predict(X)
+    assert ratios == pytest.approx(np.where(X.job == "nurse", 1.2, 1))
+    with pytest.raises(ValueError, match="factor must be above 0"):
+        tariff.edit(add={"job=nurse": 0})
+    card = RuleClassifier(max_rules=1).fit(X, Y).to_points()
+    gains = card.edit(add={"job=nurse": -15}).points(X) - card.points(X)
+    assert gains.tolist() == np.where(X.job == "nurse", -15, 0).tolist()
+
+
+def test_case_counts_only_between_categories_that_differ_in_nothing_else():
+    table = X.assign(home=np.resize(["rent", "own", "Own"], len(X)))
+    model = RuleRegressor().fit(table, np.zeros(len(X)))
+    edited = model.edit(add=["home=Rent", "home in ('RENT', Own)"])
+    assert [rule.conditions for rule in edited.rules_] == [("home=rent",), ("home in (rent, Own)",)]
+    with pytest.raises(ValueError, match=r"categories .*own"):
+        model.edit(add=["home=OWN"])

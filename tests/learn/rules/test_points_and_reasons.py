@@ -88,7 +88,7 @@ def test_reasons_are_shapley_values_against_the_typical_row(is_card):
             before, table[name] = score(table), rows[name]
             expected[name] += (score(table) - before) / len(orders)
     found = model.reasons(rows, k=2)
-    assert [*found] == ["row", "rank", "column", "amount"]
+    assert [*found] == ["row", "rank", "column", "amount", "detail"]
     for row, amounts in expected.iterrows():
         best, own = amounts[amounts > 1e-9].nlargest(2), found[found.row == row]
         assert own.amount.tolist() == pytest.approx(best.tolist())
@@ -114,3 +114,15 @@ def test_among_classes_reasons_speak_for_the_predicted_one():
 
 def test_a_model_without_lines_has_no_reasons():
     assert RuleRegressor().fit(X, np.ones(len(X))).reasons(X).empty
+
+
+def test_a_reason_says_what_about_the_cell_counted():
+    table = X.assign(day=pd.date_range("2020-01-01", periods=len(X)))
+    lines = ["age<30", "age>=70", "income is missing", "job!=clerk", "smoker", "day<2020-02-01"]
+    model = RuleRegressor().fit(table, np.zeros(len(X))).edit(add=dict.fromkeys(lines, 1))
+    rows = table[:2].assign(age=[21, 75], income=[None, 1], job=[" COOK", "new"], smoker=[1, 0])
+    found = model.reasons(rows, 9)
+    assert [dict(zip(own.column, own.detail, strict=True)) for _, own in found.groupby("row")] == [
+        {"age": "low", "income": "missing", "job": "cook", "smoker": "true", "day": "early"},
+        {"age": "high", "day": "early"},
+    ]

@@ -404,3 +404,37 @@ def test_refusals(columns, line, options, message):
     model = with_lines(pd.DataFrame(columns), line)
     with pytest.raises(ValueError, match=message):
         model.to_sql(**options)
+
+
+@pytest.mark.parametrize("words", [("yes", "no"), ("T", "F"), ("Y", "n"), ("TRUE", "False")])
+def test_a_pair_of_truth_words_may_be_a_boolean_column(database, words):
+    (true, false), cells = words, pd.array([True, False, None], "boolean")
+    table = pd.DataFrame({"a": pd.Categorical([true, false] * 10)})
+    model = with_lines(table, f"a={true}", f"a!={true}", f"a={false}", "a is missing")
+    spelt = pd.DataFrame({"a": [true, false, None]})
+    expected = scores(model, spelt)
+    assert expected[:2, 0].tolist() == [1, 6]
+    for later in (spelt, pd.DataFrame({"a": cells})):
+        assert database.scores(model, later) == pytest.approx(expected)
+
+
+def test_duckdb_reads_a_file_of_yes_and_no(tmp_path):
+    table, path = pd.DataFrame({"a": ["yes", "no"] * 10}), tmp_path / "t.csv"
+    table.to_csv(path, index=False)
+
+    def run(model):
+        # Straight from the file, some queries get the cells as text.
+        with duckdb.connect() as database:
+            database.execute(f"CREATE TABLE t AS FROM '{path}'")
+            return database.sql(f"SELECT {model.to_sql(dialect='duckdb')} FROM t").fetchall()
+
+    assert run(with_lines(table, "a=yes")) == [(1,), (0,)] * 10
+    with pytest.raises(duckdb.Error, match="not Booleans"):
+        run(with_lines(pd.DataFrame({"a": ["yes", "no", "maybe"] * 10}), "a=yes"))
+
+
+def test_truth_words_beside_other_categories_are_read_as_text(database):
+    table = pd.DataFrame({"a": ["yes", "no", "maybe"] * 10})
+    later = pd.DataFrame({"a": ["yes", "no", "true", None]})
+    model = with_lines(table, "a=yes", "a=no")
+    assert database.scores(model, later) == pytest.approx(scores(model, later))

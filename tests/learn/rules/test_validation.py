@@ -1,5 +1,6 @@
 """`evaluate` beside scikit-learn's measures, and the report in a real browser."""
 
+import pickle
 import re
 import subprocess
 
@@ -13,6 +14,7 @@ from sklearn import metrics
 
 from fcars import RuleClassifier, RuleRegressor, load_model
 from tests.learn.rules.cards import KINDS, any_model, any_table, customers, with_lines
+from tests.support import FIXTURES
 
 X, Y = customers(3000)
 NEW, NEW_Y = customers(2000, seed=1)
@@ -210,3 +212,85 @@ def test_rows_of_no_weight_leave_a_sparse_table_as_they_leave_a_dense_one():
     model = RuleClassifier(max_rules=2).fit(table, y)
     found = model.evaluate(sparse.csr_array(table), y, sample_weight=weights)
     pd.testing.assert_frame_equal(found, model.evaluate(table[weights > 0], y[weights > 0]))
+
+
+def policies():
+    """Eight rows that sum up many claims."""
+    years = np.array([9000, 300, 200, 400, 8000, 100, 500, 300])
+    young = np.arange(8) >= 4
+    claims = (years * np.where(young, 0.2, 0.1)).round()
+    return pd.DataFrame({"young": young, "years": years, "claims": claims})
+
+
+def tariff():
+    table = policies()
+    model = RuleRegressor(loss="poisson").fit(table[["young"]], table.claims, exposure=table.years)
+    return with_lines(model, ["young"]).refit(table, "claims", exposure="years")
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_tariff_remembers_its_exposure(tmp_path):
+    table, model = policies(), tariff()
+    model.save(tmp_path / "m.json")
+    models = [
+        model,
+        model.edit(),
+        load_model(tmp_path / "m.json"),
+        pickle.loads(pickle.dumps(model)),
+    ]
+    models += [load_model(FIXTURES / "model-files-v1" / "exposure.json")]
+    models += [pickle.loads((FIXTURES / "rule-models-v2-exposure.pickle").read_bytes())]
+    for each in models:
+        for call in (
+            each.refit,
+            each.evaluate,
+            lambda *a, m=each: m.report(*a, tmp_path / "r.html"),
+        ):
+            with pytest.raises(ValueError, match="fitted with exposure"):
+                call(table, table.claims)
+        assert each.predict(table)[[0, 4]] == pytest.approx([0.1, 0.2], rel=0.2)
+        assert each.evaluate(table, "claims", exposure=1).actual.item() == table.claims.mean()
+    model.fit(table[["young"]], table.claims).evaluate(table, "claims")
+
+
+@pytest.mark.parametrize("library", [pd.DataFrame, pl.from_pandas])
+def test_the_target_and_the_exposure_may_be_names(library):
+    table, model = policies(), tariff()
+    expected = model.evaluate(table, table.claims, exposure=table.years)
+    assert model.evaluate(library(table), "claims", exposure="years").equals(expected)
+    assert model.predict(library(table), "years") == pytest.approx(
+        model.predict(table) * table.years
+    )
+    model.fit(library(table[["years", "young"]]), table.claims, exposure="years")
+    assert model.feature_names_in_.tolist() == ["young"]
+    with pytest.raises(ValueError, match="column that exposure uses"):
+        model.evaluate(library(table), "claims", exposure="months")
+    both = library(NEW.assign(late=NEW_Y))
+    assert MODEL.evaluate(both, "late").equals(MODEL.evaluate(NEW, NEW_Y))
+    assert str(MODEL.refit(both, "late")) == str(MODEL.refit(NEW, NEW_Y))
+
+
+def test_the_ranking_of_counts_is_judged_by_their_events(show):
+    def findings(table):
+        return show(tariff(), table, "claims", exposure="years").inner_text(".findings")
+
+    assert "do not show" not in findings(policies())
+    assert "do not show" in findings(policies().assign(claims=[1, 0, 0, 0, 2, 0, 0, 0]))
+
+
+def test_segments_are_not_said_to_have_shifted(show):
+    assert "Nothing stands out" in show(MODEL, NEW, NEW_Y, by="job").inner_text(".findings")
+    page = show(MODEL, NEW.assign(age=NEW.age.clip(60)), NEW_Y, by="job")
+    shifts = [text for text in page.locator(".findings li").all_inner_texts() if "shift" in text]
+    assert [text.startswith("Overall") for text in shifts] == [True, True]
+    assert "age" in shifts[1]
+    assert "job" not in shifts[1]
+
+
+def test_periods_do_not_shift_in_their_own_column(show):
+    def dated(table):
+        return table.assign(year=2020 + np.arange(len(table)) % 4)
+
+    model = RuleClassifier(max_rules=1).fit(dated(X), Y)
+    model = with_lines(model, [*LINES, "year>=2022"]).refit(dated(X), Y)
+    assert "Column year" not in show(model, dated(NEW), NEW_Y, by="year").inner_text(".findings")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
@@ -19,7 +20,9 @@ from fcars.learn.rules._points import MAX_POINTS, Scale, whole_points
 from fcars.tables.schema import Schema
 
 
-def edited(fit: Fit, schema: Schema, drop: Any, add: Any, scale: Scale | None) -> Fit:
+def edited(
+    fit: Fit, schema: Schema, drop: Any, add: Any, scale: Scale | None, is_poisson: bool
+) -> Fit:
     """The kept lines with their weights, and then the new ones."""
     dropped = sorted(_positions([drop] if isinstance(drop, Integral) else drop, len(fit.lines)))
     kept = [index for index in range(len(fit.lines)) if index not in dropped]
@@ -38,7 +41,9 @@ def edited(fit: Fit, schema: Schema, drop: Any, add: Any, scale: Scale | None) -
     if isinstance(add, Mapping):
         if added.shape[1] > 1:
             raise ValueError("a line has a weight for each class; add a list of lines, and refit")
-        added[:, 0] = [_weight(value, scale) for value in add.values()]
+        added[:, 0] = [
+            _log_factor(value) if is_poisson else _weight(value, scale) for value in add.values()
+        ]
     intercept, own = fit.weights[0], fit.weights[1:]
     weights = np.vstack([intercept + fit.means[dropped] @ own[dropped], own[kept], added])
     means = np.append(fit.means[kept], np.zeros(len(texts)))
@@ -71,3 +76,12 @@ def _weight(value: object, scale: Scale | None) -> float:
     if scale is None:
         return real_number(value, "a line's weight", least=-LARGEST, most=LARGEST)
     return whole_number(value, "a line's points", least=-MAX_POINTS, most=MAX_POINTS) / scale.slope
+
+
+def _log_factor(value: object) -> float:
+    factor = real_number(value, "a line's factor", least=-LARGEST, most=LARGEST)
+    if factor <= 0:
+        raise ValueError(
+            f"a line's factor must be above 0, as 0.8 is for a fifth less, not {value}"
+        )
+    return math.log(factor)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from fcars._extras import needs_extra
 from fcars._native.names import visible
 from fcars.learn.rules._fitting import Floats
-from fcars.learn.rules._layout import place_of
+from fcars.learn.rules._layout import condition_text, place_of
 from fcars.learn.rules._scorecard import Scorecard
 from fcars.learn.rules._scoring import Scorer, column_of, missing_cell
 from fcars.tables.categories import written
@@ -33,7 +33,10 @@ def plot_card(card: Scorecard, ax: Axes | None) -> Axes:
     outputs = np.sort(np.argsort(-spans, kind="stable")[:_MAX_CLASSES])
 
     def bars_of(title: str, indices: list[int]) -> Bars:
-        texts = [[each.text(scorer.schema) for each in scorer.lines[index]] for index in indices]
+        texts = [
+            [condition_text(each, scorer.schema) for each in scorer.lines[index]]
+            for index in indices
+        ]
         return Bars(title, texts, scorer.weights[1:][indices][:, outputs])
 
     def panel_of(position: int) -> Bars | Curve:

@@ -19,6 +19,7 @@ from fcars._native.arguments import one_of, real_number
 from fcars.learn._labels import encode_labels
 from fcars.learn._rows import check_row_order
 from fcars.learn._weights import LARGEST, WeightKind, Weights, checked_weights, read_weights
+from fcars.learn.rules._arguments import given_exposure, given_target, without_exposure
 from fcars.learn.rules._file import MAX_CLASSES, read_model
 from fcars.learn.rules._fitting import Outcome
 from fcars.learn.rules._model import RuleModel
@@ -43,8 +44,10 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
     trends : bool, default=True
         Whether a line may rise steadily with a number. With False, every line is a rule.
     monotone : mapping, optional
-        Maps a column to 1 if no row's score may fall as that column rises, or to -1 if none may
-        rise. It needs two classes.
+        Maps a column to 1 if the chance of the later class, in sorted order, may only rise with
+        it, or to -1 if that chance may only fall. Of "bad" and "good" the later is "good", and
+        `to_points` does not change that. It needs two classes. For a regressor it is about the
+        prediction. The printed card says each constraint in words.
     min_support : int or float, default=5
         The fewest training rows that meet a rule, and that fail it. A float is a share.
     condition_cost : float, default=1.5
@@ -115,11 +118,13 @@ class RuleClassifier(ClassifierMixin, RuleModel):  # type: ignore[misc]
         self.classes_ = classes
         return self
 
-    def refit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def refit(self, X: Any, y: ArrayLike | str, sample_weight: ArrayLike | None = None) -> Self:
         """A new model with the same lines, and weights that are fitted to these rows.
 
-        Columns are read as before, and `monotone` holds. A points card keeps its scale.
+        Columns are read as before, and `monotone` holds. A points card keeps its scale. `y` may
+        name a column of `X`.
         """
+        y = given_target(X, y)
         table = self._table_to_fit(X, y, sample_weight=sample_weight)
         weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
         classes, counts, outcome = self._outcome(y, weights)
@@ -307,33 +312,44 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         *,
-        exposure: ArrayLike | None = None,
+        exposure: ArrayLike | str | None = None,
     ) -> Self:
         """Find the lines and their weights.
 
         With a Poisson loss, `exposure` is what each row's count was taken over, such as its years.
+        It may name a column of `X`, which no line then uses.
         """
         table = self._table_to_fit(X, y, sample_weight=sample_weight, exposure=exposure)
         weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
-        counts, outcome = self._outcome(y, weights, exposure)
-        self._fit(table, y, counts, outcome)
+        counts, outcome = self._outcome(y, weights, given_exposure(table, exposure))
+        self._fit(without_exposure(table, exposure), y, counts, outcome)
         return self
 
     def refit(
         self,
         X: Any,
-        y: ArrayLike,
+        y: ArrayLike | str,
         sample_weight: ArrayLike | None = None,
         *,
-        exposure: ArrayLike | None = None,
+        exposure: ArrayLike | str | None = None,
     ) -> Self:
         """A new model with the same lines, and weights that are fitted to these rows.
 
-        Columns are read as before, and `monotone` holds.
+        Columns are read as before, and `monotone` holds. `y` and `exposure` may each name a column
+        of `X`. A model that was fitted with exposure needs it here too.
         """
+        self._require_exposure(exposure)
+        y, exposure = given_target(X, y), given_exposure(X, exposure)
         table = self._table_to_fit(X, y, sample_weight=sample_weight, exposure=exposure)
         weights = read_weights(sample_weight, table.shape[0], self.weight_kind)
         return self._refitted(table, y, *self._outcome(y, weights, exposure))
+
+    def _require_exposure(self, exposure: Any) -> None:
+        if exposure is None and self._has_exposure and self.loss == "poisson":
+            raise ValueError(
+                "the model was fitted with exposure, so its rates cannot be set beside bare "
+                "counts; name its column with exposure= or --exposure"
+            )
 
     def _outcome(
         self, y: ArrayLike, weights: Weights, exposure: ArrayLike | None
@@ -360,10 +376,10 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
     def _set_weights(self, weights: NDArray[np.float64]) -> None:
         self.intercept_, self.weights_ = float(weights[0, 0]), weights[1:, 0].copy()
 
-    def predict(self, X: Any, exposure: ArrayLike | None = None) -> NDArray[np.float64]:
+    def predict(self, X: Any, exposure: ArrayLike | str | None = None) -> NDArray[np.float64]:
         """The predicted number for each row. For counts, that is over one unit of `exposure`."""
         check_row_order(X, exposure=exposure)
-        return self._predicted(self._scores(X)[:, 0], exposure)
+        return self._predicted(self._scores(X)[:, 0], given_exposure(X, exposure))
 
     def _predicted(self, scores: NDArray[np.float64], exposure: Any) -> NDArray[np.float64]:
         spans = _exposure(exposure, len(scores), is_poisson=self._is_poisson)

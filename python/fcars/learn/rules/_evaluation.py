@@ -15,14 +15,14 @@ from fcars.learn._labels import encode_labels
 from fcars.learn._rows import check_row_order
 from fcars.learn._text import distinct_names, spelled
 from fcars.learn._weights import Weights, read_weights
+from fcars.learn.rules._arguments import given_exposure, given_target, named_column
 from fcars.learn.rules._fitting import Floats
+from fcars.learn.rules._layout import condition_text
 from fcars.learn.rules._measures import Results
 from fcars.learn.rules._scorecard import Scorecard
 from fcars.learn.rules._scoring import Batch
 from fcars.learn.rules._stability import Spread, fitted_scorer, spreads
-from fcars.tables.columns import as_table, column_labels, is_frame
-from fcars.tables.containers import is_sparse
-from fcars.tables.schema import column_position
+from fcars.tables.columns import as_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,7 +49,9 @@ class Evaluation:
     @property
     def line_texts(self) -> list[str]:
         scorer = self.card.scorer
-        return [spelled(each.text(scorer.schema) for each in line) for line in scorer.lines]
+        return [
+            spelled(condition_text(each, scorer.schema) for each in line) for line in scorer.lines
+        ]
 
     def favoured(self, index: int) -> int:
         """The class, among several, that a line favours."""
@@ -118,6 +120,7 @@ def evaluation(
         X, y=y, by=by, sample_weight=sample_weight, exposure=exposure, held_out=held_out
     )
     scorer, table = model._scorer(), as_table(X)
+    y, exposure = given_target(table, y), given_exposure(table, exposure)
     groups = None if by is None else _groups(table, by)
     batch = Batch(*scorer.schema.read(table, scorer.used, owner=type(model).__name__))
     return batch_evaluation(model, batch, y, groups, sample_weight, exposure, held_out)
@@ -159,6 +162,7 @@ def batch_evaluation(
 def _of_numbers(
     model: Any, scores: Floats, y: Any, weights: Weights, exposure: Any, held_out: Any
 ) -> tuple[NDArray[np.bool_], Results]:
+    model._require_exposure(exposure)
     counts, outcome = model._outcome(y, weights, exposure)
     is_kept, (values, counts) = counts > 0, outcome.weights
     spans = 1 if outcome.offsets is None else np.exp(outcome.offsets)
@@ -203,13 +207,9 @@ def _groups(table: Any, by: Any) -> pd.Series[Any]:
 
     name = getattr(by, "name", None)
     if np.isscalar(by):
-        position, name = column_position(column_labels(table), by, "by"), by
-        if nw.dependencies.is_pandas_dataframe(table):
-            by = table.iloc[:, position]
-        elif is_frame(table):
-            by = nw.from_native(table, eager_only=True)[:, position].to_pandas()
-        else:
-            by = table[:, [position]].toarray()[:, 0] if is_sparse(table) else table[:, position]
+        name, by = by, named_column(table, by, "by")
+        if not isinstance(by, pd.Series | np.ndarray):
+            by = nw.from_native(by, series_only=True).to_pandas()
     if np.ndim(by) != 1 or len(by) != table.shape[0]:
         raise ValueError(
             f"by must name one column of X, or have a value for each of its {table.shape[0]:,} rows"

@@ -58,6 +58,8 @@ class Saved(NamedTuple):
     #: The estimator's options, but for those that only say how to run.
     options: dict[str, Any]
     reference: Reference | None
+    #: Whether counts were fitted with an exposure.
+    has_exposure: bool
 
 
 def write_model(saved: Saved, path: str | os.PathLike[str]) -> None:
@@ -86,6 +88,7 @@ def _document(saved: Saved) -> dict[str, Any]:
     fit, fields, options = saved.fit, saved.schema.fields, dict(saved.options)
     weights = fit.weights.tolist() if fit.weights.shape[1] > 1 else fit.weights[:, 0].tolist()
     target = {"name": saved.target, "kind": "count" if saved.is_poisson else "number"}
+    target |= _given(exposure=saved.has_exposure or None)
     classes, points = [], None
     if saved.classes is not None:
         classes = _class_cells(saved.classes)
@@ -188,7 +191,8 @@ def _read(data: bytes) -> Saved:
     root.with_keys(_KEYS + _KEYS_OF_FIT)
     target = root.get("target")
     kind = target.get("kind").choice(("classes", "number", "count"))
-    target.with_keys(("name", "kind", *("classes", "dtype") * (kind == "classes")))
+    own_keys = {"classes": ("classes", "dtype"), "count": ("exposure",)}.get(kind, ())
+    target.with_keys(("name", "kind", *own_keys))
     classes = _classes(target) if kind == "classes" else None
     scale = _scale(root.get("points"), classes) if root.has("points") else None
 
@@ -224,7 +228,8 @@ def _read(data: bytes) -> Saved:
     if root.has("training_shares"):
         reference = checked_reference(root.get("training_shares"), schema)
     about = name, classes, kind == "count", scale
-    return Saved(schema, fit, *about, score_range, options, reference)
+    has_exposure = target.get("exposure", False).flag()
+    return Saved(schema, fit, *about, score_range, options, reference, has_exposure)
 
 
 def _classes(target: Node) -> NDArray[Any]:

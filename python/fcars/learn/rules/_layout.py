@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,10 +16,13 @@ from fcars.tables import dates
 from fcars.tables.categories import Category, written
 from fcars.tables.conditions import Condition, meets
 from fcars.tables.fields import Field
+from fcars.tables.schema import Schema
 
 _THRESHOLDS = (">=", "<")
 # The largest group of categories is spelt out only up to this size.
 _MAX_LISTED = 4
+# What would read as a part of the condition, and not of its category.
+_SYNTAX = re.compile(r"[<>=≤≥,]| and ")
 
 
 class Entry(NamedTuple):
@@ -141,9 +145,23 @@ def _groups(sets: list[Entry], field: Field, rows: Sequence[int]) -> list[Entry]
     return sorted(groups, key=lambda each: each.conditions[0].wording is not None)
 
 
+def category_text(value: Category) -> str:
+    """In quotes if it is like ">35", which `edit` reads too."""
+    text = written(value)
+    quote = "'" if '"' in text else '"'
+    return quote + text + quote if _SYNTAX.search(text) else text
+
+
+def condition_text(condition: Condition, schema: Schema) -> str:
+    """As the card shows it."""
+    if schema.fields[condition.column].kind == "category":
+        condition = condition._replace(values=tuple(map(category_text, condition.values)))
+    return condition.text(schema)
+
+
 def entry_text(entry: Entry, scorer: Scorer, rate: Callable[[float], str]) -> str:
     """The conditions, and for a trend its slope as `rate` writes it."""
-    text = spelled(condition.text(scorer.schema) for condition in entry.conditions)
+    text = spelled(condition_text(condition, scorer.schema) for condition in entry.conditions)
     if (trend := entry.trend) is None or len(entry.weights) > 1 or not entry.weights[0]:
         return text
     start, end = map(float, trend.values)

@@ -109,8 +109,14 @@ class Results:
         up, down = np.bincount(levels, events), np.bincount(levels, others)
         below, above = np.cumsum(down) - down / 2, 1 - np.cumsum(up) + up / 2
         auc = float(up @ below)
-        terms = (events * (below[levels] - auc)) ** 2 + (others * (above[levels] - auc)) ** 2
-        error = float(np.sqrt(np.sum(terms / self.counts)))
+        if self.kind == "count":
+            # Each event is a draw, however few rows sum them up, and the exposure is given.
+            # Their spread is that under chance, as a few events may all lie in one band.
+            variance = down @ (below - 0.5) ** 2 / (self.weights @ self.actual)
+        else:
+            terms = (events * (below[levels] - auc)) ** 2 + (others * (above[levels] - auc)) ** 2
+            variance = np.sum(terms / self.counts)
+        error = float(np.sqrt(variance))
         return Ranking(auc, error, float(np.abs(np.cumsum(up - down)).max()))
 
     def without_event(self) -> Floats:

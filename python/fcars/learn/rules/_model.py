@@ -6,6 +6,7 @@ import copy
 import math
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
 import narwhals.stable.v2 as nw
@@ -23,6 +24,7 @@ from fcars.learn._stored import TableEstimator
 from fcars.learn._text import distinct_names, spelled
 from fcars.learn._upgrades import conjunctions_v1, schema_v1
 from fcars.learn._weights import WeightKind
+from fcars.learn.rules._details import detail_codes, detail_words
 from fcars.learn.rules._editing import edited
 from fcars.learn.rules._effects import plot_card
 from fcars.learn.rules._file import MAX_RULES, Saved, write_model
@@ -68,6 +70,7 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
     weights_: NDArray[np.float64]
     intercept_: Any
     _is_poisson = False
+    _has_exposure = False
     #: Only a points card has one.
     _scale: Scale | None = None
     #: With two classes, log-odds between which those of the training rows lie.
@@ -134,6 +137,7 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
         name = getattr(y, "name", None)
         self._target = name if name and isinstance(name, str) else unnamed
         self._is_poisson, self._score_range = outcome.loss == "poisson", None
+        self._has_exposure = outcome.offsets is not None
         self._reference = training_shares(self._exact_scorer(), table, outcome.weights.counts)
         if outcome.loss == "logistic":
             scores = self._scores(table)
@@ -202,7 +206,16 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
             self._scale,
             self._score_range,
             (self._reference or {}).get("category_rows") or {},
+            self._constraints(),
         )
+
+    def _constraints(self) -> dict[int, int]:
+        """The signs in `monotone`, by position. It may have been set anew since the fit."""
+        labels, signs = [field.label for field in self._schema.fields], {}
+        for key, sign in self.monotone.items() if isinstance(self.monotone, Mapping) else ():
+            with suppress(ValueError):
+                signs[column_position(labels, key, "monotone")] = sign
+        return {position: int(sign) for position, sign in signs.items() if sign in (1, -1)}
 
     def transform(self, X: Any) -> NDArray[np.float64]:
         """For each row and each line, 1 if the row meets it and else 0. A trend lies between."""
@@ -240,8 +253,10 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
         Returns
         -------
         pandas.DataFrame
-            With ``row`` as in `explain`, ``rank`` from 1, ``column`` and ``amount``. On a points
-            card, the amount is the points that the column costs.
+            With ``row`` as in `explain`, ``rank`` from 1, ``column``, ``amount`` and ``detail``.
+            On a points card, the amount is the points that the column costs. The detail says what
+            about the cell counted: ``low`` or ``high`` beside the typical number, ``early`` or
+            ``late``, ``true`` or ``false``, ``missing``, or the category.
         """
         with needs_extra("io", "reasons"):
             import pandas as pd
@@ -251,10 +266,12 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
         for rows, batch in scorer.batches(as_table(X), type(self).__name__):
             places, amounts = scorer.reasons(batch, self._reason_weights(batch, label), k)
             at = np.nonzero(places >= 0)
-            parts.append((rows.start + at[0], at[1] + 1, places[at], amounts[at]))
-        row, rank, place, amount = map(np.concatenate, zip(*parts, strict=True))
+            details = detail_codes(scorer, batch, places)[at]
+            parts.append((rows.start + at[0], at[1] + 1, places[at], amounts[at], details))
+        row, rank, place, amount, detail = map(np.concatenate, zip(*parts, strict=True))
         labels = pd.Series([self._schema.fields[at].label for at in scorer.used], dtype=object)
         frame = {"row": row, "rank": rank, "column": labels.to_numpy()[place], "amount": amount}
+        frame["detail"] = np.array(detail_words(scorer), object)[detail]
         return _with_index_of(X, pd.DataFrame(frame))
 
     def _reason_weights(self, batch: Batch, label: Any) -> NDArray[np.float64]:
@@ -278,10 +295,11 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
             such a line added.
         add : list of str, or mapping
             Lines to append, written as the card writes them, such as ``"age>=65 and smoker"``,
-            ``"job in (cook, clerk)"`` or ``"age from 25 to 60"``. Their weights are 0, unless a
-            mapping gives each its weight, or on a points card its points.
+            ``"job in (cook, clerk)"`` or ``"age from 25 to 60"``. They change no score, unless a
+            mapping gives each its weight as the card prints it: points on a points card, and for
+            counts a factor, such as 1.2 for a fifth more.
         """
-        fit = edited(self._as_fit(), self._schema, drop, add, self._scale)
+        fit = edited(self._as_fit(), self._schema, drop, add, self._scale, self._is_poisson)
         model = copy.copy(self)
         model._set_fit(self._schema, fit)
         model._score_range = None
@@ -296,13 +314,13 @@ class RuleModel(SQLMixin, ValidationMixin, TransformerMixin, TableEstimator):  #
         for name in ("n_jobs", "progress", "loss"):
             options.pop(name, None)
         about = self._target, getattr(self, "classes_", None), self._is_poisson, self._scale
-        saved = Saved(self._schema, fit, *about, self._score_range, options, self._reference)
-        write_model(saved, path)
+        of_fit = self._score_range, options, self._reference, self._has_exposure
+        write_model(Saved(self._schema, fit, *about, *of_fit), path)
 
     def _restore(self, saved: Saved) -> Self:
         self._target, self._is_poisson = saved.target, saved.is_poisson
         self._scale, self._score_range = saved.scale, saved.score_range
-        self._reference = saved.reference
+        self._reference, self._has_exposure = saved.reference, saved.has_exposure
         self._set_fit(saved.schema, saved.fit)
         return self
 

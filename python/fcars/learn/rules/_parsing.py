@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import product
 
 from fcars._native.names import Names, quoted
 from fcars.learn._weights import LARGEST
@@ -115,12 +116,23 @@ def _number(text: str) -> int | float:
 
 
 def _categories(text: str, at: int, field: Field) -> list[tuple[Category, int]]:
-    """Those that stand at a place, bare or in quotes, the longest first."""
+    """Those that stand at a place, bare or in quotes, the longest first.
+
+    As in a table, case does not count, but between categories that differ in nothing else.
+    """
     quotes = ("", text[at]) if text.startswith(("'", '"'), at) else ("",)
-    spellings = (
-        (value, quote + written(value) + quote) for quote in quotes for value in field.categories
-    )
-    found = [(value, at + len(each)) for value, each in spellings if text.startswith(each, at)]
+    matches: dict[int, list[tuple[Category, bool]]] = {}
+    for quote, value in product(quotes, field.categories):
+        spelling = quote + written(value) + quote
+        given = text[at : at + len(spelling)]
+        if given == spelling or (given.casefold() == spelling.casefold() and not field.is_verbatim):
+            matches.setdefault(at + len(spelling), []).append((value, given == spelling))
+    found = [
+        (value, end)
+        for end, alike in matches.items()
+        for value, is_exact in alike
+        if is_exact or len(alike) == 1
+    ]
     return sorted(found, key=lambda each: -each[1])
 
 

@@ -153,7 +153,11 @@ class _Report:
     def _stability(self, group: Group) -> list[Cell]:
         n_rows = self.results.counts[group.rows].sum()
         pairs = zip(self.evaluation.indices(group.rows), self.evaluation.spreads, strict=True)
-        return [Cell(fixed(index), level=shift_level(index, of, n_rows)) for index, of in pairs]
+        cells = []
+        for index, spread in pairs:
+            is_judged = group is self._everything or self.findings.can_shift(spread)
+            cells.append(Cell(fixed(index), level=shift_level(index, spread, n_rows) * is_judged))
+        return cells
 
     def summary(self) -> dict[str, Cell]:
         results, (actual, predicted) = self.results, self._means(self.results, 1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from typing import Any, NamedTuple
@@ -17,6 +18,14 @@ from fcars.tables.categories import as_category, written
 from fcars.tables.fields import MIN_ROWS
 
 _MAX_GROUPS, _MAX_PERIODS = 60, 24
+_PERIOD_NAME = re.compile(
+    r"(^|[\W_])(date|day|week|month|quarter|year|period|vintage|cohort)$", re.I
+)
+_PERIOD = re.compile(
+    r"(19|20)\d\d([-/ ]?[QHMW]?\d\d?([-/]\d\d?)?)?|[QH][1-4]([-/ ]?\d{2,4})?"
+    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/ ]\d{2,4}",
+    re.I,
+)
 
 
 class Group(NamedTuple):
@@ -46,6 +55,13 @@ def shown_groups(by: pd.Series[Any], counts: Floats) -> list[Group]:
         rows = np.concatenate([groups[at] for at in order[:n_pooled]])
         shown.append(Group(f"({n_pooled:,} others)", rows))
     return shown
+
+
+def are_periods(by: pd.Series[Any]) -> bool:
+    """Whether groups are spans of time, by their type, their name or their values."""
+    if isinstance(_as_periods(by).dtype, pd.PeriodDtype) or _PERIOD_NAME.search(str(by.name)):
+        return True
+    return all(_PERIOD.fullmatch(_label(value)) for value in by.dropna().unique())
 
 
 def _label(value: Any) -> str:

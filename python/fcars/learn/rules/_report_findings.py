@@ -12,15 +12,15 @@ from scipy.special import ndtri
 from fcars._native.names import visible
 from fcars.learn._text import decimals
 from fcars.learn.rules._evaluation import Evaluation
-from fcars.learn.rules._measures import Z_95, Results
-from fcars.learn.rules._report_bands import Group
+from fcars.learn.rules._measures import Z_95, Ranking, Results
+from fcars.learn.rules._report_bands import Group, are_periods
 from fcars.learn.rules._stability import Spread
 from fcars.tables.fields import MIN_ROWS
 
 NONE = "\N{EN DASH}"
 #: The usual marks of a moderate and of a large shift, in the population stability index.
 MODERATE, LARGE = 0.1, 0.25
-_MAX_NAMED = 4
+_MAX_NAMED, _MAX_SHIFTS = 4, 3
 # With fewer events, the standard error of an AUC is itself too uncertain.
 _LEAST_EVENTS = 10
 
@@ -74,6 +74,17 @@ class Findings:
         yield from self._on_ranking()
         yield from self._on_calibration()
         yield from self._on_shifts()
+        yield from self._on_groups()
+        yield from self._on_shifts_by_period()
+
+    @cached_property
+    def has_periods(self) -> bool:
+        return self.evaluation.by is not None and are_periods(self.evaluation.by)
+
+    def can_shift(self, spread: Spread) -> bool:
+        """Whether a group's index is news. Segments differ by nature, as does the `by` column."""
+        label, name = spread.bands.field.label, getattr(self.evaluation.by, "name", None)
+        return self.has_periods and (label is None or str(label) != str(name))
 
     def _on_ranking(self) -> Iterator[str]:
         results = self.evaluation.results
@@ -82,23 +93,33 @@ class Findings:
         elif results.kind == "number":
             if results.loss() >= results.loss(is_constant=True):
                 yield "The model predicts no better than the mean of these rows does."
-        elif (overall := results.ranking()).auc - Z_95 * overall.error <= 0.5:
+        elif self._overall.auc - Z_95 * self._overall.error <= 0.5:
             yield "These rows do not show that the model ranks better than chance."
-        elif results.kind == "event":
-            z, weak = strict_z(len(self.groups)), []
+
+    @cached_property
+    def _overall(self) -> Ranking:
+        return self.evaluation.results.ranking()
+
+    def _on_groups(self) -> Iterator[str]:
+        results, z = self.evaluation.results, strict_z(len(self.groups))
+        if results.kind == "event" and self._overall.auc - Z_95 * self._overall.error > 0.5:
+            weak = []
             for label, rows in self.groups:
                 part = results[rows]
                 events = part.counts @ part.actual
                 auc, error, _ = part.ranking()
                 has_enough = min(events, part.n_rows - events) >= _LEAST_EVENTS
-                if has_enough and auc + z * error < overall.auc:
+                if has_enough and auc + z * error < self._overall.auc:
                     weak.append(f"{label} (AUC {fixed(auc)})")
             if weak:
                 yield f"The ranking is weaker than overall in {_listed(weak)}."
+        named = ((label, results[rows]) for label, rows in self.groups)
+        if off := [f"{label} ({self._contrast(part)})" for label, part in named if part.is_off(z)]:
+            yield f"The outcome differs from the prediction in {_listed(off)}."
 
     def _on_calibration(self) -> Iterator[str]:
         evaluation, results = self.evaluation, self.evaluation.results
-        bands, z = results.bands(), strict_z(len(self.groups))
+        bands = results.bands()
         if results.is_off(strict_z(1)):
             yield f"Overall, the outcome differs from the prediction: {self._contrast(results)}."
         else:
@@ -115,27 +136,47 @@ class Findings:
             ]
             if off:
                 yield f"The outcome differs from the prediction in the rows of {_listed(off)}."
-        named = ((label, results[rows]) for label, rows in self.groups)
-        if off := [f"{label} ({self._contrast(part)})" for label, part in named if part.is_off(z)]:
-            yield f"The outcome differs from the prediction in {_listed(off)}."
+
+    def _shifts(self, spread: Spread, groups: Sequence[Group]) -> dict[str, float]:
+        """The groups that have shifted, with their indices."""
+        counts = self.evaluation.results.counts
+        found = ((label, spread.index(at, counts[at]), counts[at].sum()) for label, at in groups)
+        return {
+            label: index for label, index, n_rows in found if shift_level(index, spread, n_rows)
+        }
 
     def _on_shifts(self) -> Iterator[str]:
-        evaluation, counts = self.evaluation, self.evaluation.results.counts
-        everything = Group("all rows", np.arange(len(counts)))
-        for place, spread in enumerate(evaluation.spreads):
-            indices = (
-                (label, spread.index(rows, counts[rows]), counts[rows].sum())
-                for label, rows in (everything, *self.groups)
-            )
-            found = [
-                f"{label} (PSI {fixed(index, 2)})"
-                for label, index, n_rows in indices
-                if shift_level(index, spread, n_rows)
-            ]
-            if found:
-                name = f"Column {visible(spread.bands.field.name)}" if place else "The score"
-                base = "the training rows" if spread.is_from_training else "all the rows here"
-                yield f"{name} has shifted from {base} in {_listed(found)}."
+        score, *columns = self.evaluation.spreads
+        rows = np.arange(len(self.evaluation.met))
+        for index in self._shifts(score, [Group("", rows)]).values():
+            yield f"Overall, the score has shifted from the training rows (PSI {fixed(index, 2)})."
+        found: dict[str, float] = {}
+        for spread in columns:
+            found |= self._shifts(spread, [Group(visible(spread.bands.field.name), rows)])
+        if found:
+            largest = _with_indices(dict(sorted(found.items(), key=lambda each: -each[1])))
+            which = "these columns have" if len(found) > 1 else "this column has"
+            yield f"Overall, {which} shifted from the training rows: {largest}."
+
+    def _on_shifts_by_period(self) -> Iterator[str]:
+        spreads = self.evaluation.spreads
+        shifted = [
+            (spread, found)
+            for spread in filter(self.can_shift, spreads)
+            if (found := self._shifts(spread, self.groups))
+        ]
+        shifted.sort(key=lambda each: (each[0] is not spreads[0], -max(each[1].values())))
+        for spread, found in shifted[:_MAX_SHIFTS]:
+            name = f"Column {visible(spread.bands.field.name)}"
+            name = "The score" if spread is spreads[0] else name
+            base = "the training rows" if spread.is_from_training else "all the rows here"
+            yield f"{name} has shifted from {base} in {_with_indices(found)}."
+        if rest := [visible(spread.bands.field.name) for spread, _ in shifted[_MAX_SHIFTS:]]:
+            yield f"Some periods also show a shift in {_listed(rest)}."
+
+
+def _with_indices(indices: dict[str, float]) -> str:
+    return _listed([f"{label} (PSI {fixed(index, 2)})" for label, index in indices.items()])
 
 
 def _listed(items: list[str]) -> str:

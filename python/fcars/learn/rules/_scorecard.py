@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import html
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,11 +16,11 @@ from fcars._extras import needs_extra
 from fcars._native.names import visible
 from fcars.learn._text import decimals
 from fcars.learn.rules._fitting import Floats
-from fcars.learn.rules._layout import Entry, entry_text, sections
+from fcars.learn.rules._layout import Entry, category_text, entry_text, sections
+from fcars.learn.rules._monotone import monotone_notes
 from fcars.learn.rules._points import Scale
 from fcars.learn.rules._scoring import Scorer, missing_cell
 from fcars.results.display import NO_MATH, aligned
-from fcars.tables.categories import written
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,6 +72,8 @@ class Scorecard:
     score_range: tuple[float, float] | None
     #: For some columns by their names, the training rows of each category.
     category_rows: Mapping[str, Sequence[int]]
+    #: The signs in `monotone`, by the positions of their columns.
+    signs: Mapping[int, int]
 
     @property
     def n_outputs(self) -> int:
@@ -164,8 +166,7 @@ class Scorecard:
             notes.append((f'A line "from a to b" {growth}.', []))
             if self.scale:
                 notes.append(("Round what such a line adds to whole points.", []))
-        if None in self.supports:
-            notes.append(('The weight of a line with "?" rows has not been fitted.', []))
+        notes += [*self._notes_on_rows(), *self._notes_on_signs()]
         fields = self.scorer.schema.fields
         conditions = (each for own in self.sections for entry in own for each in entry.conditions)
         used = dict.fromkeys(each.column for each in conditions)
@@ -181,11 +182,38 @@ class Scorecard:
             notes.append(("The highest score wins. A lead of 1 is 2.7 times as likely.", []))
         return notes
 
+    def _notes_on_rows(self) -> Iterator[tuple[str, list[str]]]:
+        supports = [*self.supports]
+        if self.n_outputs <= _MAX_CLASSES_ACROSS:
+            entries = [entry for section in self.sections for entry in section]
+            supports[1:] = [entry.support for entry in entries]
+            if sums := [entry.indices for entry in entries if len(entry.indices) > 1]:
+                *first, last = numbers = [*map(str, sorted(sums[0]))]
+                both = f"lines {', '.join(first)} and {last}"
+                yield (
+                    f'"{"+".join(numbers)}" marks a band that meets {both}, and shows them as one.',
+                    [],
+                )
+        if by_hand := [str(at) for at, rows in enumerate(self.supports[1:]) if rows is None]:
+            lines = "lines" if len(by_hand) > 1 else "line"
+            yield f"A weight was set by hand, and has not been fitted, for {lines}", by_hand
+        if None in supports:
+            yield 'A "?" stands for rows that have not been counted.', []
+
+    def _notes_on_signs(self) -> Iterator[tuple[str, list[str]]]:
+        if self.n_outputs > 1:
+            return
+        what = "chance of" if self.classes else "expected" if self.is_poisson else "predicted"
+        weights = self.scale.as_weights(self.scorer.weights) if self.scale else self.scorer.weights
+        is_reversed = self.scale is not None and not self.scale.position
+        scorer = replace(self.scorer, weights=weights)
+        yield from monotone_notes(scorer, self.signs, f"The {what} {self.subject}", is_reversed)
+
     def _typical(self, position: int) -> str:
         """The value that stands in for a missing cell, and what the column's own lines then add."""
         field, scorer = self.scorer.schema.fields[position], self.scorer
         typical: Any = field.typical
-        text = f"{field.name}={written(typical)}"
+        text = f"{field.name}={category_text(typical)}"
         if field.kind == "boolean":
             text = "not " * (not typical) + field.name
         own = scorer.own_lines(position)

@@ -13,7 +13,7 @@ import numpy as np
 
 from fcars._native.names import quoted, visible
 from fcars.learn.rules._dialects import Dialect, number
-from fcars.tables.categories import Category, written
+from fcars.tables.categories import Category, truth_pair, truth_values, written
 from fcars.tables.columns import MISSING, NEW, Column
 from fcars.tables.conditions import Condition, meets
 from fcars.tables.dates import time_zone
@@ -51,6 +51,11 @@ class SQLColumn:
     def _has_numbers(self) -> bool:
         kinds = set(map(type, self.field.categories))
         return self.field.kind in ("number", "boolean") or bool(kinds and kinds <= {int, float})
+
+    @property
+    def _truths(self) -> dict[Category, bool]:
+        """DuckDB, for one, reads a file's yes and no as Booleans."""
+        return {} if self.field.is_verbatim else truth_pair(self.field.categories)
 
     def _refusal(self, problem: str) -> ValueError:
         return ValueError(f"column {quoted(self.field.name)} {problem}, and fit again")
@@ -214,6 +219,8 @@ class SQLColumn:
                 as_spelt.append(dialect.string(value))
             else:
                 in_any_case += self._lowered(value)
+            if value in self._truths:
+                in_any_case += self._lowered(self._truths[value])
         cell = self._text if self.field.is_verbatim else self._trimmed
         lists = {exact(cell): as_spelt, exact(f"LOWER({cell})"): in_any_case}
         return [
@@ -252,6 +259,12 @@ class SQLColumn:
                 test = dialect.is_no_number.format(self._name)
                 test += f" AND {self._word()} NOT IN ('true', 'false')"
             yield test, "must hold numbers or NULL"
+        if conditions and not self._truths and truth_values(field.categories):
+            # Beside other categories, a Boolean does not tell which one was meant.
+            test = f"NOT ({dialect.is_text.format(self._name)})"
+            if words := sorted({"true", "false"} - {*map(category_key, field.categories)}):
+                test += f" AND {self._word()} IN ({', '.join(map(dialect.string, words))})"
+                yield test, "must hold text, not Booleans"
         if field.kind != "date" or not conditions:
             return
         yield f"{self._text} NOT LIKE '____-__-__%'", "must hold dates like 2024-01-31, or NULL"

@@ -26,11 +26,11 @@ class ValidationMixin:
     def evaluate(
         self,
         X: Any,
-        y: ArrayLike,
+        y: ArrayLike | str,
         by: Any = None,
         *,
         sample_weight: ArrayLike | None = None,
-        exposure: ArrayLike | None = None,
+        exposure: ArrayLike | str | None = None,
         lines: bool = False,
     ) -> pd.DataFrame:
         """How well the model does on rows that it has not seen, and how far they have shifted.
@@ -38,7 +38,7 @@ class ValidationMixin:
         Parameters
         ----------
         X, y, sample_weight, exposure
-            As for ``fit``.
+            As for ``fit``. `y` and `exposure` may each name a column of ``X``.
         by : label or array, optional
             A column of ``X``, or a value for each row, such as its quarter or its region.
         lines : bool, default=False
@@ -59,12 +59,12 @@ class ValidationMixin:
     def report(
         self,
         X: Any,
-        y: ArrayLike,
+        y: ArrayLike | str,
         path: str | os.PathLike[str],
         by: Any = None,
         *,
         sample_weight: ArrayLike | None = None,
-        exposure: ArrayLike | None = None,
+        exposure: ArrayLike | str | None = None,
         held_out: ArrayLike | None = None,
     ) -> None:
         """Write the card and what `evaluate` finds as one HTML page with plots, to print or send.
