@@ -25,7 +25,7 @@ def monotone_notes(
     for verb, names in kept.items():
         yield f"{subject} never {verb} with", names
     if idle:
-        yield "No line shows an effect in that direction, so check the sign in monotone for", idle
+        yield "No line has such an effect. If you expected one, check the sign for", idle
     if broken:
         yield "Some lines go against what monotone asks of", broken
 
