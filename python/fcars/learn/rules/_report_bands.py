@@ -59,7 +59,7 @@ def shown_groups(by: pd.Series[Any], counts: Floats) -> list[Group]:
 
 def are_periods(by: pd.Series[Any]) -> bool:
     """Whether groups are spans of time, by their type, their name or their values."""
-    if isinstance(_as_periods(by).dtype, pd.PeriodDtype) or _PERIOD_NAME.search(str(by.name)):
+    if isinstance(as_periods(by).dtype, pd.PeriodDtype) or _PERIOD_NAME.search(str(by.name)):
         return True
     return all(_PERIOD.fullmatch(_label(value)) for value in by.dropna().unique())
 
