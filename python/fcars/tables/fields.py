@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from fcars._core.conditions import MAX_CATEGORIES
 from fcars._native.names import quoted
 from fcars.tables import dates
-from fcars.tables.categories import Category, as_categories, in_order, written
+from fcars.tables.categories import Category, as_categories, in_order, truth_pair, written
 from fcars.tables.columns import MISSING, NEW, Column, from_distinct
 from fcars.tables.notation import NUMBER, Notation, Refusal, find_notation, read_cells
 
@@ -123,6 +123,13 @@ class Field:
             exact |= {_seconds(value): code for value, code in exact.items()}
         if self.is_verbatim and column.kind != "date":
             return lambda value: exact.get(value, NEW)
+        # Some readers of files turn yes and no into Booleans, which some databases hold as 1 and 0.
+        truths = truth_pair(self.categories)
+        if truths and (
+            column.kind == "category" or (column.kind == "number" and _is_boolean(column))
+        ):
+            for fitted, truth in truths.items():
+                exact = dict.fromkeys([str(truth), int(truth)], exact[fitted]) | exact
         near: dict[Hashable, int] = {}
 
         def find(value: Category) -> int:
@@ -132,7 +139,7 @@ class Field:
                 return MISSING
             if not near:
                 for fitted, code in exact.items():
-                    near[key(fitted)] = NEW if key(fitted) in near else code
+                    near[key(fitted)] = code if near.get(key(fitted), code) == code else NEW
             return near.get(key(value), NEW)
 
         return find

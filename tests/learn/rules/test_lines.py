@@ -134,6 +134,14 @@ def test_counts_are_weighed_as_a_glm_weighs_them():
     assert model.predict(X, years).sum() == pytest.approx(claims.sum())
 
 
+def test_a_few_rows_of_many_claims_keep_their_rates():
+    X = pd.DataFrame({"young": [False, True] * 6, "years": 2400.0})
+    claims = np.random.default_rng(0).poisson(X.years * np.where(X.young, 0.2, 0.1))
+    model = RuleRegressor(loss="poisson").fit(X[["young"]], claims, exposure=X.years)
+    observed = [claims[start::2].mean() / 2400 for start in (0, 1)]
+    assert model.predict(X[:2]) == pytest.approx(observed, rel=0.02)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_order_of_the_columns_and_a_constant_one_change_nothing(seed):
     rng = np.random.default_rng(seed)

@@ -416,6 +416,10 @@ def test_a_pair_of_truth_words_may_be_a_boolean_column(database, words):
     assert expected[:2, 0].tolist() == [1, 6]
     for later in (spelt, pd.DataFrame({"a": cells})):
         assert database.scores(model, later) == pytest.approx(expected)
+        assert scores(model, later) == pytest.approx(expected)
+    assert scores(model, pd.DataFrame({"a": ["true", "0", ""]})) == pytest.approx(expected)
+    with pytest.raises(ValueError, match="fitted on text"):
+        model.predict(pd.DataFrame({"a": [0, 1, 2]}))
 
 
 def test_duckdb_reads_a_file_of_yes_and_no(tmp_path):

@@ -9,6 +9,7 @@ mod line;
 mod loss;
 mod newton;
 mod proposals;
+mod scan;
 mod search;
 mod stages;
 mod trends;

@@ -11,6 +11,7 @@ use super::newton::{BLOCK, Design, Prior, dot, triangle};
 use crate::{Error, Job, Result, bits};
 
 const TOLERANCE: f64 = 1e-10;
+const MAX_TURNS: usize = 12;
 
 pub struct Weighed {
     /// For each output, the intercept and then each line's weight.
@@ -61,10 +62,14 @@ pub fn weigh_lines(
         .step_by(n_terms)
         .zip(intercepts(&targets)))
     .for_each(|(first, own)| *first = own);
-    // The penalty and the noise depend on each other, and settle within two turns.
-    for _ in 0..1 + usize::from(targets.loss.is_quantity()) {
+    // The penalty and the noise depend on each other. Few rows take several turns to settle them.
+    for _ in 0..MAX_TURNS {
         weights = design.fit(weights, 1e-2, job)?.weights;
+        let before = design.dispersion;
         design.dispersion = Scatter::new(&design, &weights, job)?.dispersion;
+        if !targets.loss.is_quantity() || (design.dispersion / before - 1.0).abs() < 0.05 {
+            break;
+        }
     }
     shrink(&mut design, &weights, doubts, job)?;
     let mut weights = within_signs(&design, weights, signs, job)?;
