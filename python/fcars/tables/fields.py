@@ -129,7 +129,8 @@ class Field:
             column.kind == "category" or (column.kind == "number" and _is_boolean(column))
         ):
             for fitted, truth in truths.items():
-                exact = dict.fromkeys([str(truth), int(truth)], exact[fitted]) | exact
+                spellings: list[Category] = [str(truth), int(truth)]
+                exact = dict.fromkeys(spellings, exact[fitted]) | exact
         near: dict[Hashable, int] = {}
 
         def find(value: Category) -> int:
