@@ -114,6 +114,13 @@ def test_a_large_table_is_the_same_from_every_source_on_any_threads(
         assert [*map(int, context.objects)] == objects.tolist()
 
 
+def test_text_that_hardly_repeats_is_read_beside_text_that_does(tmp_path):
+    columns = {"order": [f"o{n % 99}" for n in range(100)], "item": ["tea", "jam"] * 50}
+    pq.write_table(pa.table(columns), tmp_path / "a.parquet")
+    context = fcars.read_context(tmp_path / "a.parquet", columns=SIDES)
+    assert context == by_definition(*columns.values())
+
+
 def test_names_that_are_made_on_demand_behave_as_any():
     context = fcars.Context.from_pairs(pa.table({"a": range(3000), "b": [0, 1] * 1500}))
     assert context.extent([1])[-2:] == (2997, 2999)

@@ -126,11 +126,12 @@ class ParquetFiles:
         share = self.n_rows // (32 * n_threads) if n_threads > 1 else 0
         n_lines = n_lines or min(max(BATCH_LINES, share), 4 * BATCH_LINES)
         stretches = (
-            map(prepare, self._read(part, groups, types, n_lines))
+            map(prepare, self._read(part, groups, types, plain, n_lines))
             for part in self._parts
             for groups in _stretches(part, n_lines)
         )
         with damaged(self.path, "Parquet"):
+            plain = self._seldom_repeated(types) if self.n_rows > BATCH_LINES else set()
             if n_threads > 1 and self.n_rows > n_lines:
                 with closing(_ahead(stretches, n_threads)) as batches:
                     yield from batches
@@ -139,12 +140,29 @@ class ParquetFiles:
                     yield from stretch
         pa.default_memory_pool().release_unused()
 
+    def _seldom_repeated(self, types: dict[str, Any]) -> set[str]:
+        """The columns of short text whose first values hardly repeat.
+
+        Other text is read as a dictionary, so that a long text in a million rows is held once.
+        The file's statistics would tell too, but pyarrow aborts on damaged ones.
+        """
+        part = next(part for part in self._parts if part.groups)
+        texts = {title: kind for title, kind in types.items() if is_text(kind)}
+        with closing(self._read(part, [0], texts, set(), 8192)) as batches:
+            arrays = next(batches, []) if texts else []
+        return {
+            title
+            for title, array in zip(texts, arrays, strict=False)
+            if pa.types.is_dictionary(array.type)
+            and len(set(array.indices.to_pylist())) > 0.97 * len(array)
+            and array.dictionary.nbytes < 256 * len(array.dictionary)
+        }
+
     def _read(
-        self, part: _Part, groups: list[int], types: dict[str, Any], n_lines: int
-    ) -> Iterator[list[Any]]:
+        self, part: _Part, groups: list[int], types: dict[str, Any], plain: set[str], n_lines: int
+    ) -> Generator[list[Any], None, None]:
         leaves = {title: part.leaves[title] for title in types if title in part.types}
-        first = part.metadata.row_group(groups[0])
-        repetitive = [at for at in leaves.values() if _is_repetitive(first.column(at))]
+        repetitive = [at for title, at in leaves.items() if title not in plain]
         with self._open(part.name) as stream:
             file = pq.ParquetFile(
                 stream,
@@ -176,15 +194,6 @@ def _as_type(array: Any, kind: Any) -> Any:
         if own == kind or (is_text(own) and is_text(kind) and own != pa.null())
         else array.cast(kind)
     )
-
-
-def _is_repetitive(chunk: Any) -> bool:
-    """Whether to read text as a dictionary, which costs time where few values repeat.
-
-    A text that is too long for the statistics is then held once, though it fills a million rows.
-    """
-    is_short = chunk.is_stats_set and chunk.statistics.has_min_max
-    return bool(chunk.total_uncompressed_size < 4 * chunk.num_values or not is_short)
 
 
 def _stretches(part: _Part, n_lines: int) -> Iterator[list[int]]:
