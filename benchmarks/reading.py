@@ -2,18 +2,21 @@
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-from common import peak_memory, print_table, sized, timed
+from common import TINY, peak_memory, print_table, sized, timed
 
 import fcars
 
@@ -21,6 +24,8 @@ SIDES = ("order", "product")
 N_PRODUCTS = 50_000
 LINES_PER_ORDER = 9
 MIN_SUPPORT, MIN_CONFIDENCE = 0.0005, 0.1
+# The seconds after which a run from file to rules is stopped.
+PATIENCE = 110
 # The kind of key, and whether the lines are in no order.
 TABLES = [(keys, shuffled) for keys in ("numbers", "long numbers", "text") for shuffled in (0, 1)]
 
@@ -92,73 +97,105 @@ def rules_by_fcars(path: str) -> int:
     return len(context.association_rules(MIN_SUPPORT, **limits).to_frame())
 
 
-def rules_by_rusket(path: str, method: str) -> int:
-    """By its streaming miner, which is given the products as ready codes."""
+def rules_by_rusket(path: str, cap: float) -> int:
+    """By its streaming miner, which gets the products as ready codes and may spill to disk."""
     import rusket
 
-    miner = rusket.FPMiner(N_PRODUCTS, max_ram_mb=None)
+    miner = rusket.FPMiner(N_PRODUCTS, max_ram_mb=int(cap / 4e6))
     for batch in pq.ParquetFile(path).iter_batches(2**22):
         miner.add_arrow_batch(batch, *SIDES)
     n_orders = miner.n_transactions
-    itemsets = miner.mine(MIN_SUPPORT, method=method)
+    # Its other method, Eclat, is over ten times slower here.
+    itemsets = miner.mine(MIN_SUPPORT, method="fpgrowth")
     return len(rusket.association_rules(itemsets, n_orders, min_threshold=MIN_CONFIDENCE))
 
 
-def file_to_rules(path: Path, n_lines: int, methods: list[str]) -> None:
-    """Each run has a process of its own, and its time leaves out the imports."""
-    step = min(n_lines, 9_000_000)
+class Outcome(NamedTuple):
+    n_rules: int
+    seconds: float
+    peak: int
+
+
+def proc_bytes(file: str, field: str) -> int:
+    """A size that Linux gives under /proc, or 0 for a process that has ended."""
+    found = re.search(rf"{field}:\s*(\d+)", Path("/proc", file).read_text())
+    return 1024 * int(found[1]) if found else 0
+
+
+def watched(setup: str, call: str, cap: float) -> Outcome | str:
+    """Run in a process of its own, and time all but the imports. Or say why it was stopped.
+
+    A limit on address space would not do, since allocators reserve far more than they use.
+    """
+    code = (
+        f"from reading import *; import pandas; {setup}\n"
+        f"start = time.perf_counter(); n = {call}\n"
+        "print(json.dumps([n, time.perf_counter() - start, proc_bytes('self/status', 'VmHWM')]))"
+    )
+    command, start = [sys.executable, "-c", code], time.perf_counter()
+    with subprocess.Popen(command, cwd=Path(__file__).parent, stdout=subprocess.PIPE) as process:
+        try:
+            while process.poll() is None:
+                seconds = time.perf_counter() - start
+                if proc_bytes(f"{process.pid}/status", "VmRSS") > cap:
+                    return f"past {cap / 1e9:.1f} GB after {seconds:.0f} s"
+                if seconds > PATIENCE:
+                    return f"not done in {PATIENCE} s"
+                time.sleep(0.02)
+        finally:
+            process.kill()
+        if process.returncode:
+            return f"failed with status {process.returncode}"
+        return Outcome(*json.loads(process.communicate()[0].splitlines()[-1]))
+
+
+def race(path: Path, n_lines: int, cap: float) -> tuple[list[str], Outcome | str]:
+    """A row of the table, and how rusket fared."""
     with pq.ParquetWriter(path, pa.schema(dict.fromkeys(SIDES, pa.int64()))) as writer:
-        for first in range(0, n_lines, step):
+        for first in range(0, n_lines, step := 9_000_000):
             writer.write_table(pa.table([*order_lines(min(step, n_lines - first), first)], SIDES))
-    runs = {"fcars": ("fcars.read_context", f"rules_by_fcars({str(path)!r})")}
-    runs |= {
-        f"rusket, {m}": ("import rusket", f"rules_by_rusket({str(path)!r}, {m!r})") for m in methods
-    }
+    own = watched("fcars.read_context", f"rules_by_fcars({str(path)!r})", cap)
+    assert isinstance(own, Outcome), own
+    row = [f"{n_lines:,}", f"{own.n_rules:,}", f"{own.seconds:.1f}", f"{own.peak / 1e9:.1f}"]
+    call = f"rules_by_rusket({str(path)!r}, {cap})"
+    peer = "not run" if TINY else watched("import rusket", call, cap)
+    if isinstance(peer, str):
+        return [*row, peer, "", ""], peer
+    assert peer.n_rules == own.n_rules
+    ratio = peer.seconds / own.seconds
+    return [*row, f"{peer.seconds:.1f}", f"{peer.peak / 1e9:.1f}", f"{ratio:.1f}"], peer
 
-    def rows() -> Iterator[list[object]]:
-        first = None
-        for name, (setup, call) in runs.items():
-            code = (
-                f"from reading import *; import pandas, time; {setup}\n"
-                f"start = time.perf_counter(); n = {call}; seconds = time.perf_counter() - start\n"
-                "peak = open('/proc/self/status').read().split('VmHWM:')[1].split()[0]\n"
-                "print(json.dumps([n, seconds, int(peak)]))"
-            )
-            done = subprocess.run(
-                [sys.executable, "-c", code], cwd=Path(__file__).parent, stdout=subprocess.PIPE
-            )
-            if done.returncode and first:
-                yield [name, "failed", "", "", ""]
-                continue
-            n_rules, seconds, kilobytes = json.loads(done.stdout.splitlines()[-1])
-            first = first or (n_rules, seconds)
-            assert n_rules == first[0]
-            yield [
-                name,
-                f"{n_rules:,}",
-                f"{seconds:.1f}",
-                f"{seconds / first[1]:.1f}",
-                f"{kilobytes * 1024 / 1e9:.1f}",
-            ]
 
-    print_table([f"{n_lines:,} lines", "rules", "s", "÷ fcars", "peak, GB"], rows())
+def rules_rows(path: Path, n_lines: int, cap: float) -> Iterator[list[str]]:
+    """The whole size and, if rusket cannot finish that, about the largest that it can."""
+    row, peer = race(path, n_lines, cap)
+    yield row
+    if isinstance(peer, Outcome) or TINY:
+        return
+    row, small = race(path, n_small := n_lines // 15, cap)
+    yield row
+    if isinstance(small, Outcome):
+        scale = min(0.95 * cap / small.peak, 0.6 * PATIENCE / small.seconds, 12)
+        for share in (1, 0.7) if scale > 1.5 else ():
+            row, peer = race(path, int(round(share * scale * n_small, -5)), cap)
+            yield row
+            if isinstance(peer, Outcome):
+                return
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["parquet", "csv", "rules"], nargs="?", default="parquet")
-    parser.add_argument("--lines", type=int, help="18 million, 10 for csv, and 300 for rules")
-    parser.add_argument(
-        "--rusket", choices=["fpgrowth", "eclat"], nargs="*", default=sized(["fpgrowth"], [])
-    )
+    parser.add_argument("part", choices=["reading", "rules"], nargs="?", default="reading")
+    parser.add_argument("--lines", type=int, help="18 million, half in CSV, and 300 for rules")
+    parser.add_argument("--gb", type=float, help="the cap for rules; 3/4 of the free memory")
     args = parser.parse_args()
-    n_lines = args.lines or sized(
-        {"parquet": 18, "csv": 10, "rules": 300}[args.part] * 10**6, 50_000
-    )
+    n_lines = args.lines or sized(300_000_000 if args.part == "rules" else 18_000_000, 50_000)
     with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "orders.parquet")
         if args.part == "rules":
-            file_to_rules(Path(folder, "orders.parquet"), n_lines, args.rusket)
-        elif args.part == "csv":
-            reading(Path(folder, "orders.csv"), n_lines, "the same by pyarrow's reader")
+            cap = 1e9 * args.gb if args.gb else 0.75 * proc_bytes("meminfo", "MemAvailable")
+            header = ["lines", "rules", "fcars, s", "GB", "rusket, s", "GB", "rusket ÷ fcars"]
+            print_table(header, rules_rows(path, n_lines, cap))
         else:
-            reading(Path(folder, "orders.parquet"), n_lines, "pyarrow's read")
+            reading(path, n_lines, "pyarrow's read")
+            reading(path.with_suffix(".csv"), n_lines // 2, "the same by pyarrow's reader")

@@ -9,6 +9,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.io
 import scipy.sparse
@@ -17,7 +18,7 @@ import fcars
 from fcars.formats import _source
 from tests.formats.test_tables import workbook
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "ignore:.*rows above the table")
 
 BASKETS = "tea,jam,rye\ntea\njam,rye\n"
 SAME_BASKETS = {
@@ -185,6 +186,59 @@ def test_lines_that_are_no_purchase_are_left_out_aloud(read, kind, line, message
     with pytest.warns(UserWarning, match="left out") as caught:
         assert read("a", as_file(f"{LONG}{line}\n", kind), columns=("order", "item")) == ORDERS
     assert any(re.search(message, str(each.message)) for each in caught)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])
+@pytest.mark.parametrize("word", ["Totaal", "Source: our shop", "(3 rows)"])
+def test_a_lone_word_below_numbered_orders_is_refused_with_its_cure(read, kind, word):
+    content = as_file(f"{LONG}2,NULL,1\n{word},,4\n", kind)
+    with warnings.catch_warnings(action="ignore"):
+        with pytest.raises(ValueError, match=re.escape(f'--missing "{word}" --missing "NULL"')):
+            read("a", content, columns=("order", "item"))
+        assert read("a", content, columns=("order", "item"), missing=[word, "NULL"]) == ORDERS
+
+
+def test_a_guest_who_buys_what_others_do_is_an_object(read):
+    assert read("a.csv", LONG + "guest,tea,1\n", columns=("order", "item")).shape == (3, 2)
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_orders_that_are_named_on_their_first_line_alone(read, kind):
+    content = as_file(LONG.replace("1,jam", ",jam"), kind)
+    with pytest.raises(ValueError, match="--fill-down"):
+        read("a", content, columns=("order", "item"))
+    assert read("a", content, columns=("order", "item"), fill_down=True) == ORDERS
+    with pytest.warns(UserWarning, match='1 with no "order"'):
+        assert read("a", content, columns=("order", "item"), missing=[]).to_sparse().nnz == 2
+
+
+@pytest.mark.parametrize("kind", ["csv", "xlsx"])
+def test_a_basket_in_one_cell_is_a_list(read, kind):
+    content = as_file('"tea, jam,rye"\ntea\n"jam,rye"\n', kind)
+    assert read("a", content, "baskets") == read("b", BASKETS, "baskets")
+
+
+@pytest.mark.parametrize("more", ["Sales,2024\norder,item\n2,tea", "0,tea\n1,jam"])
+def test_a_later_sheet_with_a_title_or_no_header_is_not_passed_over(read, more):
+    with pytest.raises(ValueError, match="--sheet"):
+        read("a.xlsx", workbook(a="order,item\n1,tea", b=more), columns=("order", "item"))
+
+
+@pytest.mark.parametrize("titles", ["StockCode,InvoiceNo", "item,TID", "movie,user", "dish,order"])
+def test_swapped_sides_are_refused_in_files_and_frames(read, titles):
+    text = f"{titles}\ntea,1\njam,1\ntea,2\n"
+    with pytest.raises(ValueError, match="the objects come first"):
+        read("a.csv", text, "pairs")
+    with pytest.raises(ValueError, match="the objects come first"):
+        fcars.Context.from_pairs(pd.read_csv(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("container", [list, pd.DataFrame, pa.Table.from_pandas])
+def test_an_empty_text_joins_no_lines(container):
+    pairs = [("1", "tea"), ("", "tea"), ("1", "jam"), ("", "jam"), ("2", "tea"), ("2", "")]
+    source = pairs if container is list else container(pd.DataFrame(pairs))
+    with pytest.warns(UserWarning, match="2 with no .*, 1 with no"):
+        assert fcars.Context.from_pairs(source) == ORDERS
 
 
 def test_the_user_says_which_names_are_missing(read):

@@ -1,5 +1,6 @@
 """Whatever is done to a file, reading gives a table or one line that names the file."""
 
+import csv
 import io
 import os
 import random
@@ -9,7 +10,7 @@ import zipfile
 import pandas as pd
 import pytest
 
-from fcars.formats import FORMATS, Source
+from fcars.formats import FORMATS, Source, read_batches
 from tests.support import FIXTURES
 
 N_ROUNDS = int(os.environ.get("FCARS_FUZZ_ROUNDS", 60))
@@ -39,6 +40,8 @@ READERS = [
     pytest.param("csv", "read_frame", b"x,y\n14 Mar 2021,3/14/21\n1 May 2016,1/2/16", id="dates"),
     pytest.param("arff", "read_frame", SAMPLES["arff"], id="arff-table"),
     pytest.param("csv", "read_frame", SURVEY, id="survey"),
+    pytest.param("csv", "batches", SURVEY, id="csv-batches"),
+    pytest.param("parquet", "batches", ORDERS.to_parquet(), id="parquet-batches"),
     pytest.param("dat", "read", b"@ITEM=1=a\n@ITEM=3=b\n@OBJECT=o\n#c\n1 2\n", id="notes"),
     pytest.param("pairs", "read", LONG, id="long"),
     pytest.param("pairs", "read", ORDERS.to_parquet(), id="long-parquet"),
@@ -47,12 +50,14 @@ READERS = [
 ]
 
 
-def outcome(format, reader, data, columns=()):
+def outcome(format, reader, data, columns=(), **options):
     """What is read, or None after a proper refusal."""
-    source = Source(PATH, columns=columns)
+    source = Source(PATH, columns=columns, **options)
     source.data = data
     try:
         with warnings.catch_warnings(action="ignore"):
+            if reader == "batches":
+                return [*read_batches(source, format, lambda titles: [*range(len(titles))])]
             return getattr(FORMATS[format], reader)(source)
     except MemoryError:
         return None
@@ -92,6 +97,44 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(format, reader, data):
         outcome(format, reader, mutated(data, rng), columns) is None for _ in range(N_ROUNDS)
     )
     assert n_refused > 0
+
+
+CELLS = [
+    *["", "", "1", "1", "0", "2", "x", "a", "a", "b", "k", "id", "item", "order", "object"],
+    *["attribute", "Total", "1 Total", "NULL", "NA", "-", "?", "1,5", "a,b", ",", "5%", "-$1"],
+    *["inf", "1e999", "9" * 20, "1/2/64", "2024-01-31", "3/15/24 1:05 PM", "```", "a: b", "\xa0"],
+]
+OPTIONS = {
+    "no_header": [True],
+    "drop": [["a"], ["1"], ["1", "2"]],
+    "skip_rows": [[1], [2], [1, 2, 3]],
+    "missing": [[], ["a"]],
+    "names": [True, False],
+    "fill_down": [True],
+    "columns": [("k", "item"), ("1", "2"), ("k", "a", "item")],
+}
+
+
+@pytest.mark.parametrize(
+    ("format", "reader"),
+    [
+        *(("csv", r) for r in ("read", "read_frame", "batches")),
+        ("pairs", "read"),
+        ("baskets", "read"),
+    ],
+)
+def test_any_layout_with_any_options_is_read_or_refused_in_one_line(format, reader):
+    rng, n_read = random.Random(0), 0
+    for _ in range(3 * N_ROUNDS):
+        width, cells = rng.randint(1, 4), rng.sample(CELLS, rng.randint(2, 8))
+        widths = (rng.choice([width] * 6 + [1, 3]) for _ in range(rng.randint(1, 7)))
+        rows = [rng.choices(cells, k=each) for each in widths]
+        rows[0] = rng.choice([rows[0], ["k", "item", "a", "b"][:width]])
+        csv.writer(text := io.StringIO()).writerows(rows)
+        names = [name for name in FORMATS[format].options if rng.random() < 0.25]
+        options = {name: rng.choice(OPTIONS[name]) for name in names}
+        n_read += outcome(format, reader, text.getvalue().encode(), **options) is not None
+    assert 0 < n_read < 3 * N_ROUNDS
 
 
 @pytest.mark.parametrize(

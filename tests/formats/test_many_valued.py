@@ -288,11 +288,40 @@ def test_without_a_header_every_row_is_data(saved, text, rows):
     assert list(table.columns) == ["1", "2", "3"][: len(rows[0])]
 
 
-def test_a_header_that_is_partly_like_the_rows_is_pointed_out(saved):
-    with pytest.warns(UserWarning, match="line 1: .* read as the header.*--no-header"):
-        assert (
-            len(fcars.read_table(saved("a.csv", "ann,red,big\nbo,red,small\ncy,blue,big\n"))) == 2
-        )
+def test_a_header_that_is_partly_like_the_rows_is_refused(saved):
+    with pytest.raises(ValueError, match=r"line 1: .*--no-header"):
+        fcars.read_table(saved("a.csv", "ann,red,big\nbo,red,small\ncy,blue,big\n"))
+
+
+def test_a_survey_may_tick_a_box_with_its_title(saved):
+    table = fcars.read_table(saved("a.csv", "tea,jam,rye\ntea,,rye\n,jam,\ntea,jam,\n"))
+    assert table.notna().sum().to_dict() == {"tea": 2, "jam": 2, "rye": 1}
+
+
+@pytest.mark.parametrize("footer", ["Total,,", "Total,,3", ",Source: our survey,"])
+def test_a_footer_is_no_object(saved, footer):
+    path = saved("a.csv", f"name,town,left\nann,Oslo,yes\nbo,Rome,no\ncy,Oslo,no\n{footer}\n")
+    with pytest.raises(ValueError, match="--skip-row 5"):
+        fcars.read_table(path)
+    assert fcars.read_table(path, skip_rows=[5]).shape == (3, 2)
+
+
+def test_titles_are_counted_aloud(saved):
+    with pytest.warns(UserWarning, match="rows above the table are left out: 2"):
+        assert len(fcars.read_table(saved("a.csv", "Staff\n2024\nage,town\n31,Oslo\n"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("3/15/2024 1:05:00 PM", pd.Timestamp("2024-03-15 13:05")),
+        ("2024-03-15 12:05 am", pd.Timestamp("2024-03-15 00:05")),
+        ("15MAR2024", pd.Timestamp("2024-03-15")),
+        ("-$4.50", -4.5),
+    ],
+)
+def test_cells_as_american_programs_export_them(saved, cell, value):
+    assert fcars.read_table(saved("a.csv", f"n,v\n1,{cell}\n"))["v"].tolist() == [value]
 
 
 @pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "arff"])

@@ -161,6 +161,7 @@ def test_pandas_opens_a_written_table(tmp_path, animals, name, load):
         ("cex", ["a\x1b", "c"], "cannot hold a character"),
         ("xlsx", ["a\x01", "c"], "cannot hold a character"),
         ("xlsx", ["a" * 40_000, "c"], "longer than a cell"),
+        ("csv", ["é," * 400_000, "c"], "past the limit of 1 MiB"),
         ("csv", [1, "1"], 'duplicate object name "1"'),
         ("slf", ["a", " "], "object 2: an object has no name"),
         ("arff", ["a", "b"], "ARFF is read but not written"),

@@ -74,6 +74,7 @@ REFUSED = {
 
 
 @pytest.mark.parametrize("text", SAME_TABLE.values(), ids=SAME_TABLE)
+@pytest.mark.filterwarnings("ignore:.*rows above the table")
 def test_forms_of_one_table_give_one_context(read, animals, text):
     assert read("zoo.csv", text) == animals
 
@@ -151,6 +152,7 @@ def edited(data, old, new):
     return out.getvalue()
 
 
+@pytest.mark.filterwarnings("ignore:.*rows above the table")
 @pytest.mark.parametrize(
     "form", ["clean", "crosses", "truth values", "floats", "title", "blank rows", "offset"]
 )
@@ -159,7 +161,8 @@ def test_forms_of_one_sheet_give_one_context(read, animals, form):
 
 
 def test_sheets_of_notes_are_passed_over(read, animals):
-    assert read("zoo.xlsx", workbook(notes="Read me\nfirst", zoo=CLEAN)) == animals
+    with pytest.warns(UserWarning, match='and not "notes"'):
+        assert read("zoo.xlsx", workbook(notes="Read me\nfirst", zoo=CLEAN)) == animals
 
 
 @pytest.mark.parametrize("sheet", ["zoo", 1])
@@ -178,6 +181,7 @@ def test_the_one_sheet_with_the_columns_is_read_and_named(read):
         read("a.xlsx", data, sheet="line")
 
 
+@pytest.mark.filterwarnings("ignore:.*rows above the table")
 def test_merged_cells_fill_a_table_but_not_its_title(read, animals):
     text = "Zoo\n" + HEADER + "\nbat,1,,0\nguppy,0,0,1\nduck,1,1,\n"
     book = openpyxl.load_workbook(io.BytesIO(workbook(zoo=text)))

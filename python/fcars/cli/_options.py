@@ -151,6 +151,9 @@ def context_input(command: Command) -> Command:
     @click.option(
         "--names/--no-names", default=None, help="Whether baskets begin with their names."
     )
+    @click.option(
+        "--fill-down", is_flag=True, help="A line with no object belongs to the one above it."
+    )
     @click.option("--scale", is_flag=True, help="Scale a many-valued table into a context.")
     @functools.wraps(command)
     def with_context(source: Source, format: str | None, scale: bool, **options: Any) -> None:

@@ -81,7 +81,7 @@ class Context(BasketContext):
         """Build a context from pairs of an object and an attribute, in any order, which may repeat.
 
         Objects and attributes are in order of first appearance. Where one side of a pair is
-        missing, the other is kept without a cross, and a warning counts such lines.
+        missing or "", the other is kept without a cross, and a warning counts such lines.
 
         Parameters
         ----------
@@ -309,6 +309,7 @@ def read_context(
     skip_rows: Iterable[int] = (),
     names: bool | None = None,
     missing: Iterable[str] | None = None,
+    fill_down: bool = False,
     storage_options: Mapping[str, Any] | None = None,
     n_jobs: int | None = -1,
     progress: bool = False,
@@ -335,6 +336,8 @@ def read_context(
     missing : iterable of str, optional
         The cells that stand for no name in baskets and long tables. The default is the usual
         marks, such as NULL and NaN.
+    fill_down : bool, default=False
+        Whether a long table's line with no object belongs to the object above it.
     n_jobs, progress
         As in `Context.concepts`.
 
@@ -371,6 +374,7 @@ def read_context(
         skip_rows=[*skip_rows],
         missing=None if missing is None else titles(missing),
         names=names,
+        fill_down=fill_down,
         storage_options=storage_options,
         n_jobs=n_jobs,
         progress=progress,

@@ -31,6 +31,7 @@ def read(source: Source) -> NamedTable:
         raise ValueError(f"{cells.source}: the table is empty")
     cells, objects = _without_labels(cells, source)
     is_whole = n_rows == len(cells) and not (source.names or source.drop or source.skip_rows)
+    cells = _layout.with_lists_split(cells if cells.rows[1].all() else cells.without_empty())
     if missing := _layout.missing_names(cells.texts, source).intersection(cells.texts[1:]):
         is_missing = np.fromiter(map(missing.__contains__, cells.texts), np.bool_)[cells.rows[1]]
         cells.rows[1][is_missing], is_whole = 0, False
@@ -39,7 +40,7 @@ def read(source: Source) -> NamedTable:
             f"{is_missing.sum():,}; to keep them, {_layout.KEEP_HINT}",
             stacklevel=1,
         )
-    cells = cells if cells.rows[1].all() else cells.without_empty()
+        cells = cells.without_empty()
     _layout.refuse_basket_labels(cells, source)
 
     offsets, codes = cells.rows

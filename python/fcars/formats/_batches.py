@@ -36,8 +36,8 @@ def of_cells(pieces: Iterable[Cells], source: Source, choose: Choice) -> Iterato
     first = find_grid(next(pieces), source)
     top = first.cells.first(1)[0]
     titles = [*first.titles]
-    chosen = [titles[at] for at in choose(titles)]
     settle_many_valued(first, {titles[source.find(name, titles)] for name in source.nominal})
+    chosen = [titles[at] for at in choose(titles)]
     yield _as_table(first, chosen, 0)
     for cells in filter(len, pieces):
         grid = find_grid(cells.below(top), source)

@@ -6,8 +6,7 @@ from pathlib import Path
 from fcars._native.records import NamedTable
 from fcars.formats import _limits
 from fcars.formats._cells import Cells
-from fcars.formats._delimited import Delimited, as_cell
-from fcars.formats._names import NOT_IN_TEXT, writable
+from fcars.formats._delimited import Delimited, as_cells
 from fcars.formats._rows import spelled_rows
 from fcars.formats._source import Source
 from fcars.formats._storage import text_output
@@ -20,15 +19,14 @@ def read_cells(source: Source) -> Cells:
 
 def write(context: NamedTable, path: Path, separator: str = ",") -> None:
     _limits.check_shape(path, *context.shape, max_cells=_limits.MAX_CELLS)
-    objects = writable(context.objects.sequence, "object", path, NOT_IN_TEXT)
-    attributes = writable(context.attributes.sequence, "attribute", path, NOT_IN_TEXT)
+    objects, attributes = as_cells(context.objects, path), as_cells(context.attributes, path)
     rows = spelled_rows(context, cross=f"{separator}1", blank=f"{separator}0")
-    titles = "".join(separator + as_cell(name) for name in attributes)
+    titles = "".join(separator + name for name in attributes)
     # A quoted first cell shows the separator beyond doubt, where names hold other ones.
     corner = '"object"' if '"' in titles else "object"
     with text_output(path) as file:
         file.write(f"{corner}{titles}\n")
-        file.writelines(f"{as_cell(name)}{row}\n" for name, row in zip(objects, rows, strict=True))
+        file.writelines(f"{name}{row}\n" for name, row in zip(objects, rows, strict=True))
 
 
 CSV = table_format("csv", read_cells, write)

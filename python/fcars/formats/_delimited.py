@@ -7,12 +7,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
+from pathlib import Path
 
 from fcars._core import formats as core
+from fcars._native.names import Names, quoted
 from fcars._native.records import Text
 from fcars._native.running import Run, running
 from fcars.formats._cells import Cells, Row
-from fcars.formats._names import cleaned
+from fcars.formats._names import NOT_IN_TEXT, cleaned, writable
 from fcars.formats._source import Source
 from fcars.tables.long import CodedLines
 
@@ -21,6 +23,7 @@ _SEPARATORS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[\r\n]', re.IGNORECASE)
 _SAMPLE_ROWS = 50
 _PIECE_BYTES = 2**23
+_QUOTED_BYTES = 2**20
 
 FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NEEDS_QUOTES = re.compile(f'[{_SEPARATORS}"\r\n]|^sep=', re.IGNORECASE)
@@ -42,6 +45,18 @@ def as_cell(name: str) -> str:
     """Spell a name so that it is one cell of text, whichever separator a reader assumes."""
     text = as_text(name)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def as_cells(names: Names, path: Path) -> list[str]:
+    """The same for one side of a context, refusing a name that could not be read back."""
+    cells = [*map(as_cell, writable(names.sequence, names.kind, path, NOT_IN_TEXT))]
+    for cell in cells:
+        if 4 * len(cell) > _QUOTED_BYTES and cell[0] == '"' and len(cell.encode()) > _QUOTED_BYTES:
+            raise ValueError(
+                f"{path}: the name {quoted(cell[1:])} is past the limit of 1 MiB for a quoted "
+                "cell; shorten it, or write another format"
+            )
+    return cells
 
 
 #: Scores a separator, given how many of the first rows it splits into each number of cells.

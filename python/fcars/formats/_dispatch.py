@@ -42,6 +42,7 @@ _FLAGS = {
     "skip_rows": "--skip-row",
     "missing": "--missing",
     "names": "--names",
+    "fill_down": "--fill-down",
 }
 
 
@@ -216,8 +217,10 @@ def _format_of(source: Source, format: str | None) -> Format:
             raise ValueError(f"{path}: {flag} does not apply to the {form.name} format")
     if source.sheet is not None and form is not CEX and not XLSX.begins(source.head):
         raise ValueError(f"{path}: --sheet (sheet=) is for workbooks, and this is none")
-    if (source.no_header or source.skip_rows) and PARQUET.begins(source.head):
-        raise ValueError(f"{path}: a Parquet file has no header to pass over, and no row to skip")
+    if (source.no_header or source.skip_rows or source.fill_down) and PARQUET.begins(source.head):
+        raise ValueError(
+            f"{path}: a Parquet file has no header to pass over, and no row to skip or fill"
+        )
     return form
 
 

@@ -37,12 +37,25 @@ _PAIR_TITLE = re.compile(
     rf"{OBJECT_TITLE.pattern}|{ATTRIBUTE_TITLE.pattern}|source|target|\w+[ _-]id|id|name", re.I
 )
 _TOTALS = re.compile(
-    r"((.+ |sub-?)?totals?|total for .+|sum|summe|gesamt|all|mean|average)\W*", re.I
+    r"((.+ |sub-?)?totals?|total (for |\().+|sum|summe|gesamt|all|mean|average)\W*", re.I
 )
 _MISSING_NAMES = frozenset(
     ["", "-", "?", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "\\N"]
-) | {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}
+) | {
+    "Null",
+    "(null)",
+    "(blank)",
+    "#N/A",
+    "#DIV/0!",
+    "#NAME?",
+    "#NULL!",
+    "#NUM!",
+    "#REF!",
+    "#VALUE!",
+}
+_NOTE = re.compile(r".+: .+|(\S+ ){3}.+|\(.+\)")
 _DIGIT = re.compile("[0-9]")
+_NUMBERED = re.compile(r"\S*[0-9]\S*|[^:]*[0-9]")
 
 
 def titles_names(title: str) -> bool:
@@ -64,6 +77,17 @@ def _are_numbers(cells: list[str]) -> bool:
 
 
 # Any table
+
+
+def may_hold(rows: list[list[str]], columns: Sequence[str]) -> bool:
+    """Whether a sheet whose rows have these filled cells has the columns, or lacks a header.
+
+    A sheet that explains the columns has their titles too, but each in a row of its own.
+    """
+    wanted, width = {cleaned(name).casefold() for name in columns}, max(map(len, rows), default=0)
+    first = next((row for row in rows if len(row) == width), [])
+    headers = rows if len(wanted) > 1 else [*rows[:1], first]
+    return any(wanted <= {*map(str.casefold, row)} for row in headers) or any(map(_is_value, first))
 
 
 def find_grid(cells: Cells, source: Source) -> Grid:
@@ -236,7 +260,7 @@ def refuse_second_header(rows: list[Row], place: str, *, by_categories: bool) ->
     if signs > 1 and len(rows) > 1:
         raise ValueError(
             f"{place}: this looks like a row of units or a second header, and not like an object; "
-            + skipping(rows[0][0])
+            f"{skipping(rows[0][0])}, or if it is the only header, skip the rows above it"
         )
 
 
@@ -307,6 +331,7 @@ def settle_many_valued(grid: Grid, nominal: set[str]) -> bool:
         )
         if typed:
             refuse_second_header(rows, grid.place(0), by_categories=is_alone)
+        _refuse_footer(grid)
     if not _holds_names(grid, 0) and titles_names(grid.header[-1]) and _holds_names(grid, -1):
         grid.move_last_column_first()
     return _holds_names(grid, 0) and grid.titles[0] not in nominal
@@ -325,11 +350,28 @@ def _refuse_missing_header(grid: Grid) -> None:
         return
     if titles and _are_numbers(titles):
         raise ValueError(f"{problem}; {hint}, with a name for each column that is not a number")
-    recurs = (grid.codes == category_positions(grid.header, grid.texts)).any(axis=0)
-    if recurs.all() and len(recurs) > 1:
+    is_title = grid.codes == category_positions(grid.header, grid.texts)
+    is_blank = grid.codes == 0
+    # A survey marks a ticked box with its title, and leaves the others empty.
+    is_box = (is_title | is_blank).all(axis=0) & is_blank.any(axis=0)
+    if (is_title.any(axis=0) & ~is_box).sum() >= max(2, len(grid.header) / 2):
         raise ValueError(f"{problem}, since its cells come again below; {hint}")
-    if recurs.sum() >= max(2, len(recurs) / 2):
-        warnings.warn(f"{problem}, but is read as the header; if it is data, {hint}", stacklevel=1)
+
+
+def _refuse_footer(grid: Grid) -> None:
+    """Refuse a last row with a word for totals, or only a note, and gaps that no other row has."""
+    row = grid.row(-1)
+    is_note = n_filled(row) == 1 and len(row) > 2 and any(map(_NOTE.fullmatch, row))
+    label = next(
+        (at for at, cell in enumerate(row) if _TOTALS.fullmatch(cell) or (is_note and cell)), None
+    )
+    if label is None or len(grid) < 3 or grid.codes[-1, label] in grid.codes[:-1, label]:
+        return
+    if (grid.codes[:-1].all(axis=0) & (grid.codes[-1] == 0)).any():
+        raise ValueError(
+            f"{grid.place(-1)}: {quoted(row[label])} looks like a note or a row of totals, and not "
+            f"like an object; {skipping(grid.numbers[-1])}"
+        )
 
 
 def _holds_names(grid: Grid, column: int) -> bool:
@@ -442,31 +484,55 @@ def _own_attributes(table: CoreContext, row: int) -> list[int] | None:
     return attributes.tolist() if is_alone else None
 
 
+def refuse_gaps_below_objects(table: CoreContext, path: str) -> None:
+    """For a table with nameless lines. A pivot table names each object on its first line alone."""
+    if table.n_ones == table.shape[0] > 0:
+        raise ValueError(
+            f"{path}: some lines name no object, and no object has two attributes; if such a line "
+            "belongs to the object above it, pass --fill-down (fill_down=True), and to leave it "
+            'out, --missing "" (missing=[])'
+        )
+
+
 def foreign_objects(
-    table: NamedTable, words: Sequence[str], titles: list[str], path: str
+    table: NamedTable, words: Sequence[str], titles: list[str], marks: list[str], path: str
 ) -> dict[Hashable, list[int]]:
-    """Totals and copies of the header, with their attributes, which no other object has."""
-    attributes = table.attributes.sequence
+    """Totals and copies of the header, with their attributes, which no other object has.
+
+    Any other such word above or below numbered objects is refused. `marks` stood for no name.
+    """
+
+    def doubt(problem: str, *names: str) -> ValueError:
+        flags = " ".join(f"--missing {quoted(name)}" for name in (*names, *marks))
+        return ValueError(
+            f"{path}: {problem}; to leave that out, pass {flags} (missing=), and if it is data, "
+            + KEEP_HINT
+        )
+
+    objects, attributes = table.objects.sequence, table.attributes.sequence
     for at, label in enumerate(map(str, attributes)):
         is_label = label.lower() in ("total", "subtotal")
-        if is_label and 1 < table.shape[0] == len(table.cells.extent(np.array([at], np.int32))):
-            raise ValueError(
-                f"{path}: every object has a line {quoted(label)}; if these are totals, pass "
-                f'--missing {quoted(label)} (missing=[{quoted(label)}]), and if not, --missing ""'
-            )
+        if is_label and 1 < len(objects) == len(table.cells.extent(np.array([at], np.int32))):
+            raise doubt(f"every object has a line {quoted(label)}", label)
     suspects: set[Hashable] = {*filter(_TOTALS.fullmatch, words)}
-    others = (word for word in words if word not in suspects and word not in titles)
-    are_numbered = len(suspects) < table.shape[0] and all(map(_DIGIT.search, others))
     if titles and titles[-1] in attributes:
         suspects.add(titles[0] if len(titles) == 2 else tuple(titles[:-1]))
+    others = [word for word in words if word not in suspects and not _NUMBERED.fullmatch(word)]
+    are_numbered = len(suspects) < len(objects) and not {*others} - {*titles}
     found = {}
-    for row, name in enumerate(table.objects.sequence if suspects else ()):
+    for row, name in enumerate(objects if suspects else ()):
         if name in suspects and (own := _own_attributes(table.cells, row)) is not None:
-            labels = (
-                attributes[at] in titles or _TOTALS.fullmatch(str(attributes[at])) for at in own
-            )
+            labels = (attributes[at] in titles or _TOTALS.fullmatch(attributes[at]) for at in own)
             if are_numbered or all(labels):
                 found[name] = own
+    odd = {word for word in suspects if "total" in str(word).lower()}
+    odd.update(others if 2 * len(others) < min(len(objects), 8) else ())
+    for row in (0, len(objects) - 1) if titles and len(objects) > 2 else ():
+        if objects[row] in odd - found.keys() and _own_attributes(table.cells, row) is not None:
+            name = str(objects[row])
+            raise doubt(
+                f"{quoted(name)} looks like a note or a line of totals", name, *map(str, found)
+            )
     return found
 
 
@@ -483,6 +549,19 @@ def missing_names(words: Sequence[str], source: Source) -> set[str]:
 
 
 # Baskets
+
+
+def with_lists_split(cells: Cells) -> Cells:
+    """If every basket is one cell, and most of those are lists, their parts are the items."""
+    if cells.lengths.max() > 1 or len(cells) < 2:
+        return cells
+    texts = [cell for _, row in cells.first(SAMPLE_ROWS) for cell in row]
+    separator = max(",;", key="".join(texts).count)
+    if 2 * sum(separator in text for text in texts) <= len(texts):
+        return cells
+    rows = ((number, "".join(row).split(separator)) for number, row in cells.first(len(cells)))
+    items = [(number, [*filter(None, map(cleaned, row))]) for number, row in rows]
+    return Cells.of(cells.source, cells.unit, items)
 
 
 def refuse_basket_labels(cells: Cells, source: Source) -> None:

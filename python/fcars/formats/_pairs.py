@@ -4,7 +4,7 @@ A row with only an object, or only an attribute, declares one without a cross.
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +17,9 @@ from fcars._native.records import Buffers, NamedTable
 from fcars._native.running import Run, running
 from fcars.formats import _layout, _parquet, _xlsx
 from fcars.formats._cells import Cells, Row
-from fcars.formats._delimited import Delimited, as_cell, tidy_all
+from fcars.formats._delimited import Delimited, as_cells, tidy_all
 from fcars.formats._format import Format
-from fcars.formats._names import NOT_IN_TEXT, quoted_list, warn_of_near_duplicates, writable
+from fcars.formats._names import quoted_list, warn_of_near_duplicates
 from fcars.formats._rows import sparse_rows
 from fcars.formats._source import Source
 from fcars.formats._storage import text_output
@@ -53,7 +53,7 @@ def read(source: Source) -> NamedTable:
     unit = rows.unit if isinstance(rows, Cells) else "line"
     layout = _layout.find_pairs(source, sample, unit)
     with _running(source, source.size, None) as run:
-        columns = _read_lines(rows, layout, run)
+        columns = _read_lines(rows, layout, source.fill_down, run)
     table = _table(source, columns, run)
     if not (layout.titles or source.no_header):
         sample = [row for row in sample if row[0] >= layout.first_line]
@@ -68,20 +68,23 @@ def _running(source: Source, n_bytes: int, n_lines: int | None) -> AbstractConte
 
 
 def _open(source: Source) -> tuple[Cells | Delimited, list[Row]]:
-    """A plain file is streamed. A workbook, or a file with rows to skip, is held."""
+    """A plain file is streamed. A workbook, or a file with rows to skip or fill, is held."""
     if _xlsx.XLSX.begins(source.head):
         cells = _xlsx.read_cells(source)
     else:
         file = Delimited(source, or_spaces=True)
         # If no row can be sampled, reading the whole file finds the fault.
         sample = file.first(_layout.SAMPLE_ROWS)
-        if sample and not source.skip_rows and not sample[0][1][0].startswith("```"):
+        is_plain = not source.skip_rows and not source.fill_down
+        if sample and is_plain and not sample[0][1][0].startswith("```"):
             return file, sample
         cells = file.cells().without_fence()
     return cells, cells.first(_layout.SAMPLE_ROWS)
 
 
-def _read_lines(table: Cells | Delimited, layout: _layout.PairLayout, run: Run) -> _Columns:
+def _read_lines(
+    table: Cells | Delimited, layout: _layout.PairLayout, fill_down: bool, run: Run
+) -> _Columns:
     if isinstance(table, Delimited):
         lines = table.pairs(layout.first_line, layout.columns, layout.width, run)
         words: list[Sequence[str]] = [texts.words() for texts in lines.texts]
@@ -90,6 +93,8 @@ def _read_lines(table: Cells | Delimited, layout: _layout.PairLayout, run: Run) 
     if table.unit == "line":
         body.check_width(layout.width)
     sides = [body.column(column) for column in layout.columns]
+    for _, codes in sides[:-1] if fill_down else ():
+        codes[:] = codes[np.maximum.accumulate(np.arange(len(codes)) * (codes >= 0))]
     batch = [
         Buffers(
             len(codes), codes.view(np.uint8), validity=np.packbits(codes >= 0, bitorder="little")
@@ -108,12 +113,15 @@ def _table(source: Source, columns: _Columns, run: Run) -> NamedTable:
         source = replace(source, missing=[])
     sides = zip(columns.names, columns.words, strict=True)
     changes = [_changes(names, words, source, columns.is_tidy) for names, words in sides]
-    pairs = _renamed(columns, changes, run)
+    pairs = Pairs.named(columns.lines, columns.names, changes, run)
+    table = pairs.table()
+    marks = sorted({old for new in changes for old in new if old.strip() and new[old] is None})
+    if pairs.crosses.n_left_out[0] and columns.titles and source.missing is None and not marks:
+        _layout.refuse_gaps_below_objects(table.cells, source.path)
     warn_of_near_duplicates(pairs.attributes, lambda _: source.path)
     for words, new in zip(columns.words[:-1], changes, strict=False):
         warn_of_near_duplicates([word for word in words if word not in new], lambda _: source.path)
 
-    marks = sorted({old for new in changes for old in new if old.strip() and new[old] is None})
     left_out = pairs.left_out([*map(quoted, columns.titles or source.columns)] or _OWN_HEADER)
     # In a file of mere pairs, an object alone on its line loses nothing.
     if left_out and (source.columns or marks or (not is_own and pairs.crosses.n_left_out[0])):
@@ -123,7 +131,10 @@ def _table(source: Source, columns: _Columns, run: Run) -> NamedTable:
                 f"{_layout.KEEP_HINT}"
             )
         warnings.warn(f"{source.path}: {left_out}", stacklevel=1)
-    return _without_totals(source, pairs, columns) if source.missing is None else pairs.table()
+    if source.missing is not None:
+        return table
+    foreign = _layout.foreign_objects(table, columns.words[0], columns.titles, marks, source.path)
+    return _without(foreign, pairs, source.path) if foreign else table
 
 
 def _changes(
@@ -142,24 +153,9 @@ def _changes(
     return new
 
 
-def _renamed(columns: _Columns, changes: list[dict[str, Any]], run: Run) -> Pairs:
-    sides = zip(columns.names, changes, strict=True)
-    renamed = [[new.get(name, name) for name in names] if new else names for names, new in sides]
-    pairs = Pairs.named(columns.lines, renamed, run)
-    objects = pairs.objects if any(changes[:-1]) else None
-    if objects is not None and len(changes) > 2:
-        objects = [None if None in key else key for key in objects]
-    pairs.rename(objects, pairs.attributes if changes[-1] else None)
-    return pairs
-
-
-def _without_totals(source: Source, pairs: Pairs, columns: _Columns) -> NamedTable:
-    table = pairs.table()
-    foreign = _layout.foreign_objects(table, columns.words[0], columns.titles, source.path)
-    if not foreign:
-        return table
+def _without(foreign: dict[Hashable, list[int]], pairs: Pairs, path: str) -> NamedTable:
     warnings.warn(
-        f"{source.path}: totals and copies of the header are left out: {len(foreign):,}, named "
+        f"{path}: totals and copies of the header are left out: {len(foreign):,}, named "
         f"{quoted_list([*map(str, foreign)])}; if they are objects, {_layout.KEEP_HINT}",
         stacklevel=1,
     )
@@ -172,10 +168,7 @@ def _without_totals(source: Source, pairs: Pairs, columns: _Columns) -> NamedTab
 
 
 def write(context: NamedTable, path: Path) -> None:
-    objects = map(as_cell, writable(context.objects.sequence, "object", path, NOT_IN_TEXT))
-    attributes = [
-        *map(as_cell, writable(context.attributes.sequence, "attribute", path, NOT_IN_TEXT))
-    ]
+    objects, attributes = as_cells(context.objects, path), as_cells(context.attributes, path)
     with text_output(path) as file:
         file.write("object,attribute\n")
         if not _crosses_give_attribute_order(context):
@@ -190,4 +183,6 @@ def _crosses_give_attribute_order(context: NamedTable) -> bool:
     return len(present) == context.shape[1] and bool((np.diff(first_cross) > 0).all())
 
 
-PAIRS = Format("pairs", read, write, options=("columns", "no_header", "skip_rows", "missing"))
+PAIRS = Format(
+    "pairs", read, write, options=("columns", "no_header", "skip_rows", "missing", "fill_down")
+)

@@ -44,14 +44,15 @@ class ParquetFiles:
         names: Sequence[str | None] = source.location.parts or [None]
         with ThreadPoolExecutor(_MAX_READERS) as pool:
             self._parts = [*(pool.map if source.location.is_remote else map)(self._part, names)]
-        schema = self._parts[0].metadata.schema.to_arrow_schema()
+        with damaged(self.path, "Parquet"):
+            schema = self._parts[0].metadata.schema.to_arrow_schema()
+            #: What pandas has noted of the frame's index.
+            self.index: list[Any] = [*(schema.pandas_metadata or {}).get("index_columns", [])]
         self.titles = [
             *dict.fromkeys(t for part in self._parts for t in (*part.types, *part.partition))
         ]
         #: The titles before the repeated ones were numbered.
         self.header = [*schema.names, *self.titles[len(schema.names) :]]
-        #: What pandas has noted of the frame's index.
-        self.index: list[Any] = (schema.pandas_metadata or {}).get("index_columns", [])
         self.n_rows: int = sum(group.num_rows for part in self._parts for group in part.groups)
 
     def _part(self, name: str | None) -> _Part:
@@ -125,13 +126,13 @@ class ParquetFiles:
         # Threads take whole row groups where the table is so large that those weigh little.
         share = self.n_rows // (32 * n_threads) if n_threads > 1 else 0
         n_lines = n_lines or min(max(BATCH_LINES, share), 4 * BATCH_LINES)
-        stretches = (
-            map(prepare, self._read(part, groups, types, plain, n_lines))
-            for part in self._parts
-            for groups in _stretches(part, n_lines)
-        )
         with damaged(self.path, "Parquet"):
             plain = self._seldom_repeated(types) if self.n_rows > BATCH_LINES else set()
+            stretches = (
+                map(prepare, self._read(part, groups, types, plain, n_lines))
+                for part in self._parts
+                for groups in _stretches(part, n_lines)
+            )
             if n_threads > 1 and self.n_rows > n_lines:
                 with closing(_ahead(stretches, n_threads)) as batches:
                     yield from batches

@@ -41,6 +41,7 @@ class Source:
     skip_rows: Sequence[int] = ()
     missing: Sequence[str] | None = None
     names: bool | None = None
+    fill_down: bool = False
     storage_options: Mapping[str, Any] | None = None
     n_jobs: int | None = -1
     progress: bool = False
@@ -183,12 +184,9 @@ class Source:
         )
 
     def note_titles(self, n_rows: int) -> None:
-        message = f"{self.path}: rows above the table are left out: {n_rows:,}"
-        if n_rows and self.no_header:
-            # With no header below them, they may be rows of data that have just one cell.
+        if n_rows:
+            message = f"{self.path}: rows above the table are left out: {n_rows:,}"
             warnings.warn(message, stacklevel=1)
-        elif n_rows:
-            self.notes.append(message)
 
     def find_all(self, name: str, header: Sequence[str]) -> list[int]:
         """The columns that the user means by a name, in any letter case if that is clear.

@@ -16,6 +16,7 @@ from fcars._native.names import quoted
 from fcars._native.records import NamedTable
 from fcars.formats import _limits
 from fcars.formats._cells import Cells, Row, n_filled
+from fcars.formats._layout import may_hold
 from fcars.formats._names import NOT_IN_XML, cleaned, option, quoted_list, writable
 from fcars.formats._rows import spelled_rows
 from fcars.formats._source import Source
@@ -78,20 +79,18 @@ def _chosen(sheets: list[Any], file: Source) -> tuple[Any, list[str]]:
     if len(sheets) == 1:
         return sheets[0], []
     starts = {sheet: _start(sheet) for sheet in sheets}
+    filled = [sheet for sheet in sheets if starts[sheet]]
     # A column of notes is no table.
-    headers = {
-        sheet: next((row for row in rows if len(row) > 1), []) for sheet, rows in starts.items()
-    }
-    tables = [sheet for sheet in sheets if headers[sheet]] or [s for s in sheets if starts[s]]
+    tables = [sheet for sheet in filled if max(map(len, starts[sheet])) > 1] or filled
     found = [sheet for sheet in tables if sheet.sheet_state == "visible"] or tables or sheets[:1]
-    needed = {cleaned(name).casefold() for name in (*file.needs, *file.columns)}
-    found = [sheet for sheet in found if needed <= {*map(str.casefold, headers[sheet])}] or found
+    needed = [*file.needs, *file.columns]
+    found = [sheet for sheet in found if may_hold(starts[sheet], needed)] or found
     if len(found) > 1:
         raise ValueError(
             f"{file.path}: the sheets {quoted_list([sheet.title for sheet in found])} each hold a "
             f"table; name one, as in {option('sheet', found[0].title)}"
         )
-    return found[0], [sheet.title for sheet in tables if sheet is not found[0]]
+    return found[0], [sheet.title for sheet in filled if sheet is not found[0]]
 
 
 def _start(sheet: Any) -> list[list[str]]:

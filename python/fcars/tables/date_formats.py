@@ -21,6 +21,9 @@ _THREE_PARTS = re.compile(
 _BEFORE_SHORT_YEAR = re.compile(
     r"(\d\d?([-/])\w+\2|\d\d\.\d\d\.|\d\d? [A-Za-z]+,? |[A-Za-z]+ \d\d?, )(?=\d\d($| ))"
 )
+# pandas guesses neither a clock of twelve hours, nor SAS's 31JAN2024.
+_TWELVE_HOURS = re.compile(r"(.+?)(,? )\d\d?:\d\d(:\d\d)?( ?)[AP]M", re.IGNORECASE)
+_SAS = re.compile(r"\d\d[A-Z]{3}\d\d(\d\d)?")
 #: The latest year that two digits stand for in `strptime`.
 LAST_YEAR = 2068
 # Due dates lie a few years ahead, and no date in a table lies very far ahead.
@@ -38,10 +41,15 @@ def readings(cells: list[str]) -> dict[str, Reading]:
 
 
 def _formats(cell: str) -> list[str]:
-    if _ISO_START.match(cell):
+    if _ISO_START.match(cell) and not cell.upper().endswith("M"):
         return [ISO]
+    if sas := _SAS.fullmatch(cell):
+        return ["%d%b%Y" if sas[1] else "%d%b%y"]
     if len(cell) > 40 or not _THREE_PARTS.search(cell):
         return []
+    if clock := _TWELVE_HOURS.fullmatch(cell):
+        time = f"{clock[2]}%I:%M{':%S' if clock[3] else ''}{clock[4]}%p"
+        return [form.replace(ISO, "%Y-%m-%d") + time for form in _formats(clock[1])]
     with needs_extra("io", f"reading {cell!r} as a date"):
         from pandas.tseries.api import guess_datetime_format
 

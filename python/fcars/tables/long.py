@@ -111,9 +111,21 @@ class Pairs:
         return cls(objects.names, attributes.names, crosses, Run())
 
     @classmethod
-    def named(cls, lines: CodedLines, columns: Sequence[Sequence[Any]], run: Run) -> Pairs:
-        """`columns` has a name for each distinct cell. Several columns name objects by tuples."""
-        *parts, attributes = columns
+    def named(
+        cls,
+        lines: CodedLines,
+        columns: Sequence[Sequence[Any]],
+        changes: Sequence[dict[str, Any]],
+        run: Run,
+    ) -> Pairs:
+        """`columns` has a name for each distinct cell. Several columns name objects by tuples.
+
+        `changes` gives some names of each column a new one, or None.
+        """
+        *parts, attributes = (
+            [new.get(name, name) for name in names] if new else names
+            for names, new in zip(columns, changes, strict=True)
+        )
 
         def tuples(keys: core.Texts, start: int, stop: int) -> list[Any]:
             codes = np.frombuffer(keys.joined(start, stop), np.int32).reshape(-1, len(parts))
@@ -121,7 +133,11 @@ class Pairs:
             return [*zip(*(map(names.__getitem__, at) for names, at in sides), strict=True)]
 
         objects = parts[0] if lines.keys is None else names_of(lines.keys, tuples)
-        return cls(objects, attributes, lines.crosses, Run(run.n_threads))
+        pairs = cls(objects, attributes, lines.crosses, Run(run.n_threads))
+        if len(parts) > 1 and any(changes[:-1]):
+            objects = [None if None in key else key for key in objects]
+        pairs.rename(objects if any(changes[:-1]) else None, attributes if changes[-1] else None)
+        return pairs
 
     def rename(self, objects: Sequence[Any] | None, attributes: Sequence[Any] | None) -> None:
         """Give a side a new name for each old one. Equal names merge, and None is no name."""

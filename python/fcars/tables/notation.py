@@ -68,7 +68,8 @@ def is_date(cell: str) -> bool:
 
 def _bare(cell: str) -> str:
     """Give a number without its currency or per cent sign, in ASCII."""
-    return unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip(_UNITS + " ")
+    text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-").strip(_UNITS + " ")
+    return "-" + text[1:].lstrip(_UNITS) if text.startswith("-") else text
 
 
 def boolean_notation(cells: Iterable[str]) -> Notation | None:

@@ -15,21 +15,25 @@ import numpy as np
 from fcars._core import formats as core
 from fcars._core.contexts import CoreContext
 from fcars._extras import needs_extra
+from fcars._native.names import LazyNames
 from fcars._native.records import Buffers, NamedTable
 from fcars._native.running import Run, running
 from fcars._native.sets import as_sets
 from fcars.tables.categories import category_positions
 from fcars.tables.containers import is_missing
-from fcars.tables.long import BATCH_LINES, Coded, Pairs, code_lines, names_of
+from fcars.tables.long import BATCH_LINES, Coded, CodedLines, Pairs, code_lines, names_of
 
-_SUFFIX = r"s?([ _-]?(id|name|no|number|code|key))?"
+_SUFFIX = r"s?([ _-]?(id|name|no|nr|num|number|code|key|description))?"
+_BASKETS = "tid|transaction|order|invoice|receipt|basket|cart|ticket|bill|session"
+_BASKET_TITLE = re.compile(f"({_BASKETS}){_SUFFIX}", re.IGNORECASE)
 OBJECT_TITLE = re.compile(
-    "(object|user|customer|client|member|employee|transaction|order|invoice|receipt|basket|cart"
-    f"|session|document){_SUFFIX}",
+    f"({_BASKETS}|id|object|user|customer|client|member|employee|person|patient|document){_SUFFIX}",
     re.IGNORECASE,
 )
 ATTRIBUTE_TITLE = re.compile(
-    f"(attribute|item|product|article|sku|role|permission|skill|term|tag){_SUFFIX}", re.IGNORECASE
+    "(attribute|item|product|article|sku|stock|movie|book|song|role|permission|skill|term|tag)"
+    + _SUFFIX,
+    re.IGNORECASE,
 )
 
 #: Gives the positions of the objects' columns and then of the attributes', from all the titles.
@@ -40,7 +44,8 @@ def side_order(first: str, second: str) -> list[int] | None:
     """Which of two columns hold the objects and the attributes, unless the titles leave a doubt."""
     if (first.lower(), second.lower()) == ("attribute", "object"):
         return [1, 0]
-    return None if ATTRIBUTE_TITLE.fullmatch(first) and OBJECT_TITLE.fullmatch(second) else [0, 1]
+    later = OBJECT_TITLE if ATTRIBUTE_TITLE.fullmatch(first) else _BASKET_TITLE
+    return None if later.fullmatch(second) and not OBJECT_TITLE.fullmatch(first) else [0, 1]
 
 
 def pack_pairs(
@@ -104,7 +109,26 @@ def _listed_pairs(source: Any) -> Pairs:
             )
         objects.append(pair[0])
         attributes.append(pair[1])
-    return Pairs.of(Coded.of(_plain(objects)), Coded.of(_plain(attributes)))
+    sides = (_plain(objects), _plain(attributes))
+    return Pairs.of(
+        *(Coded.of([None if _is_empty(name) else name for name in side]) for side in sides)
+    )
+
+
+def _is_empty(name: object) -> bool:
+    return isinstance(name, str) and not name
+
+
+def _named(lines: CodedLines, columns: list[Sequence[Any]], run: Run) -> Pairs:
+    """An empty text is no name: it would join lines that have nothing to do with each other."""
+
+    def has_empty(names: Sequence[Any], texts: core.Texts) -> bool:
+        if isinstance(names, LazyNames):
+            return bool(names) and isinstance(names[0], str) and "" in texts.words()
+        return any(map(_is_empty, names))
+
+    changes = [{"": None} if found else {} for found in map(has_empty, columns, lines.texts)]
+    return Pairs.named(lines, columns, changes, run)
 
 
 def _plain(values: list[Any]) -> list[Any]:
@@ -129,7 +153,7 @@ def _frame_pairs(frame: Any, choose: _Choice, run: Run) -> Pairs:
     batches = ([side.batch(slice(at, at + BATCH_LINES)) for side in sides] for at in starts)
     lines = code_lines(batches, [side.width for side in sides], len(frame), run)
     names = [side.names(texts) for side, texts in zip(sides, lines.texts, strict=True)]
-    return Pairs.named(lines, names, run)
+    return _named(lines, names, run)
 
 
 def _stream_pairs(source: Any, choose: _Choice, run: Run) -> Pairs:
@@ -147,7 +171,7 @@ def _stream_pairs(source: Any, choose: _Choice, run: Run) -> Pairs:
         for start in range(0, batch.num_rows, BATCH_LINES)
     )
     lines = code_lines(batches, [column.width for column in columns.values()], None, run)
-    return Pairs.named(lines, [*map(arrow.Column.names, columns.values(), lines.texts)], run)
+    return _named(lines, [*map(arrow.Column.names, columns.values(), lines.texts)], run)
 
 
 class _Side(NamedTuple):
