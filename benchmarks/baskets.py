@@ -18,14 +18,14 @@ import numpy as np
 import pandas as pd
 import scipy.linalg
 import scipy.sparse as sp
-from common import data_folder, print_table, sized, timed
+from common import data_folder, print_table, timed
 from mining_cases import from_file
 
 import fcars
 
-SHOPS = sized(["online_retail", "journey", "retail"], ["retail"])
+SHOPS = ["online_retail", "journey", "retail"]
 SPARSE = [*SHOPS, "T10I4D100K"]
-N_NOISE_RUNS = sized(10, 1)
+N_NOISE_RUNS = 10
 PEER_PATIENCE = 20
 # EASE inverts a matrix of items by items, so both sides get the most frequent ones.
 MAX_ITEMS = 4_000
@@ -142,7 +142,7 @@ PARTS: dict[str, tuple[Callable[[str], Rows], list[str], list[str]]] = {
     "later": (later, SHOPS, ["rules", "hold later", "items", "most rules of one item"]),
     "speed": (
         speed,
-        sized([*SPARSE, "mushroom", "chess", "connect", "accidents10k"], ["chess"]),
+        [*SPARSE, "mushroom", "chess", "connect", "accidents10k"],
         ["shape", "fcars, s", "kingfisher-bnb, s", "ratio"],
     ),
     "recommend": (recommend, SPARSE, ["fcars", "EASE", "ratio"]),

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
-from common import data_folder, peak_memory, print_summary, print_table, sized, timed
+from common import data_folder, peak_memory, print_summary, print_table, timed
 from mining_cases import generated_orders
 
 import fcars
@@ -24,7 +24,6 @@ JOBS = [
     ("connect", 20_000),
     ("connect", 5000),
 ]
-JOBS = sized(JOBS, [("chess", 2)])
 
 
 def cost(name: str, min_support: int, out: Path, ratios: dict[str, float]) -> list[object]:
@@ -36,7 +35,7 @@ def cost(name: str, min_support: int, out: Path, ratios: dict[str, float]) -> li
         return fcars.write_concepts(context, out, min_support=min_support, n_jobs=1)
 
     counting = timed(lambda: context.count_concepts(min_support, n_jobs=1), n_concepts.__eq__)
-    writing = statistics.median(anew(write, n_concepts, out) for _ in range(sized(3, 1)))
+    writing = statistics.median(anew(write, n_concepts, out) for _ in range(3))
     size = sum(file.stat().st_size for file in out.iterdir())
     shutil.rmtree(out)
     _, peak = peak_memory(
@@ -67,7 +66,7 @@ def scaling(
                 lambda: fcars.write_concepts(read(), out, min_support=support), n_concepts, out
             )
 
-    rounds = [(seconds(1), seconds(2)) for _ in range(sized(3, 1))]
+    rounds = [(seconds(1), seconds(2)) for _ in range(3)]
     one, two = map(statistics.median, zip(*rounds, strict=True))
     ratios[name] = one / two
     # By Amdahl's law. It counts as serial whatever two threads lose to each other.
@@ -86,7 +85,7 @@ def costs(home: Path) -> None:
 
 
 def scalings(home: Path) -> None:
-    n_lines, orders = sized(18_000_000, 1000), home / "orders.parquet"
+    n_lines, orders = 18_000_000, home / "orders.parquet"
     generated_orders(orders, n_lines)
     chess = data_folder() / "large" / "chess.dat.gz"
     runs = [

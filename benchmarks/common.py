@@ -12,13 +12,6 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-# Set by tests/test_benchmarks.py, which shows that each benchmark runs and measures nothing.
-TINY = bool(os.environ.get("FCARS_BENCH_TINY"))
-
-
-def sized(full: T, tiny: T) -> T:
-    return tiny if TINY else full
-
 
 def data_folder() -> Path:
     if not os.environ.get("FCARS_DATA"):
@@ -38,7 +31,7 @@ def timed(
     A slow call is repeated only until `patience` seconds are spent.
     """
     seconds: list[float] = []
-    while len(seconds) < sized(repeats, 1) and sum(seconds) < patience:
+    while len(seconds) < repeats and sum(seconds) < patience:
         start = time.perf_counter()
         result = call()
         seconds.append(time.perf_counter() - start)
@@ -62,9 +55,6 @@ print(before * 1024, kilobytes("VmHWM") * 1024)
 def peak_memory(setup: str, statement: str) -> tuple[int, int]:
     """A fresh process's resident bytes after `setup`, and their peak during `statement` (Linux)."""
     code = _MEMORY_PROBE.format(setup=setup, statement=statement)
-    if TINY:
-        exec(f"{setup}\n{statement}", {})
-        return 1, 2
     output = subprocess.check_output([sys.executable, "-c", code], cwd=Path(__file__).parent)
     before, peak = output.split()[-2:]
     return int(before), int(peak)

@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from common import data_folder, peak_memory, print_table, sized, timed
+from common import data_folder, peak_memory, print_table, timed
 from scipy import sparse
 
 import fcars
@@ -57,9 +57,9 @@ def planted_roles(n_users: int, n_permissions: int, n_roles: int) -> sparse.csr_
 
 def load(name: str) -> fcars.Context:
     if name == ROLES:
-        return fcars.Context(planted_roles(*sized((100_000, 10_000, 500), (40, 60, 3))))
+        return fcars.Context(planted_roles(*(100_000, 10_000, 500)))
     if name == DENSE:
-        shape = sized((1_000_000, 120), (30, 10))
+        shape = (1_000_000, 120)
         return fcars.Context(np.random.default_rng(0).integers(5, size=shape, dtype=np.uint8) > 0)
     return fcars.read_context(path_of(name))
 

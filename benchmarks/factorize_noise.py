@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from common import peak_memory, print_table, sized, timed
+from common import peak_memory, print_table, timed
 from factorize import ROLES, load
 from numpy.typing import NDArray
 from scipy import sparse
@@ -23,7 +23,7 @@ CASES = [("mushroom", 10), ("mushroom", 30), ("chess", 10), ("dna", 20), ("firew
 # The shares of the ones that are dropped, and of the zeros that are set.
 NOISE = [(0, 0), (0.05, 0.01), (0.15, 0.03), (0.25, 0.05), (0.3, 0.1), (0.35, 0.15), (0.4, 0.2)]
 NOISE += [(0.45, 0.3), (0.5, 0.4), (0.5, 0.5)]
-SEEDS = range(sized(5, 1))
+SEEDS = range(5)
 
 Cells = NDArray[np.bool_]
 Pick = Callable[[str], bool]
@@ -40,7 +40,7 @@ def n_wrong(factors: fcars.Factorization, table: Any) -> int:
 def planted(seed: int, n_rows: int, dropped: float, added: float) -> tuple[Cells, Cells]:
     """A product of 15 random factors over 200 columns, and a copy of it with noise."""
     rng = np.random.default_rng(seed)
-    B, A = rng.random((15, sized(200, 10))) < 0.1, rng.random((n_rows, 15)) < 0.1
+    B, A = rng.random((15, 200)) < 0.1, rng.random((n_rows, 15)) < 0.1
     clean = A @ B
     draws = rng.random(clean.shape, dtype=np.float32)
     return clean, np.where(clean, draws >= dropped, draws < added)
@@ -68,7 +68,7 @@ def wrong(pick: Pick) -> None:
 
     def row(name: str, n_factors: int) -> Sequence[object]:
         table, rounds = load(name).to_numpy(), []
-        for _ in range(sized(3, 1)):
+        for _ in range(3):
             start = time.process_time()
             factors = tolerant(table, max_factors=n_factors)
             rounds.append((time.process_time() - start, *thresholded_nmf(table, n_factors)))
@@ -87,7 +87,7 @@ def recovery(_: Pick) -> None:
     def row(dropped: float, added: float) -> Sequence[object]:
         counts, shares = [], []
         for seed in SEEDS:
-            clean, noisy = planted(seed, sized(2000, 40), dropped, added)
+            clean, noisy = planted(seed, 2000, dropped, added)
             factors = tolerant(noisy)
             counts.append(len(factors))
             others = tolerant(noisy, max_factors=15), fcars.factorize(noisy, max_factors=15)
@@ -97,7 +97,7 @@ def recovery(_: Pick) -> None:
         return *noise, ", ".join(map(str, counts)), mean, worst, *others
 
     header = ["ones dropped", "zeros set", "factors found", "wrong, mean", "worst"]
-    rows = (row(*noise) for noise in sized(NOISE, NOISE[:2]))
+    rows = (row(*noise) for noise in NOISE)
     print_table([*header, "given 15", "GreConD's first 15"], rows)
 
 
@@ -123,7 +123,7 @@ def roles(_: Pick) -> None:
         return label, counts, ", ".join(f"{n_wrong(f, clean):,}" for f in found), f"{seconds:.1f}"
 
     runs = {"compact": {"method": "compact"}, "tolerant": {"method": "tolerant"}}
-    for most in sized((120, 150, 178), (3,)):
+    for most in (120, 150, 178):
         runs[f"tolerant, at most {most}"] = {"method": "tolerant", "max_factors": most}
     rows = (row(label, **options) for label, options in runs.items())
     print_table(["method", "factors", "wrong cells", "seconds"], rows)
@@ -151,7 +151,7 @@ def growth(_: Pick) -> None:
 
     def row(n_rows: int) -> Sequence[object]:
         context, seconds = fcars.Context(planted(0, n_rows, 0.15, 0.03)[1]), []
-        for _ in range(sized(3, 1)):
+        for _ in range(3):
             start = time.process_time()
             factors = tolerant(context)
             seconds.append(time.process_time() - start)
@@ -161,7 +161,7 @@ def growth(_: Pick) -> None:
         costs = f"{statistics.median(seconds):.3f}", f"{(peak - before) / 1e6:.1f}"
         return f"{n_rows:,}", len(factors), *costs
 
-    rows = map(row, sized((2000, 20_000, 200_000), (40,)))
+    rows = map(row, (2000, 20_000, 200_000))
     print_table(["rows", "factors", "seconds", "added memory, MB"], rows)
 
 
@@ -177,7 +177,7 @@ def large(pick: Pick) -> None:
         counts = (f"{n_wrong(factors, table):,}" for factors in (found[0], grecond))
         return name, most, f"{len(found[0]):,}", *counts, f"{seconds:.0f}"
 
-    cases = [(ROLES, None), ("retail", sized(100, 2)), ("retail", None)]
+    cases = [(ROLES, None), ("retail", 100), ("retail", None)]
     header = ["table", "`max_factors`", "factors", "wrong cells", "GreConD's", "seconds"]
     print_table(header, (row(*case) for case in cases if pick(case[0])))
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import tables
-from common import print_table, sized
+from common import print_table
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.neighbors import KNeighborsClassifier
@@ -36,7 +36,7 @@ def folds_of(name: str) -> Iterator[tuple[Any, Any, Any, Any]]:
     X = X.select_dtypes("category").dropna()  # The slides leave out zoo's number of legs.
     warnings.filterwarnings("ignore", "The least populated class")
     labels, rng = np.asarray(y[X.index], dtype=str), np.random.default_rng(0)
-    splitter = RepeatedStratifiedKFold(n_splits=sized(10, 2), n_repeats=sized(3, 1), random_state=0)
+    splitter = RepeatedStratifiedKFold(n_splits=10, n_repeats=3, random_state=0)
     for train, test in splitter.split(X, labels):
         # Many files are sorted by class, and 1-NN gives its many ties to the earliest row.
         rng.shuffle(train)
@@ -83,7 +83,7 @@ def show(title: str, results: pd.DataFrame, measure: str, rows: list[str], digit
 
 
 def main() -> None:
-    results = pd.DataFrame(trial for name in sized(NAMES, NAMES[:1]) for trial in trials(name))
+    results = pd.DataFrame(trial for name in NAMES for trial in trials(name))
     show("Test accuracy, %", results, "accuracy", ["classifier", "features"], 1)
     show("Columns", results, "width", ["features"], 0)
 

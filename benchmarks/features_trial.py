@@ -10,7 +10,7 @@ import time
 import numpy as np
 import pandas as pd
 import tasks
-from common import print_table, sized
+from common import print_table
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from task_scoring import cross_validated, encoded
@@ -44,19 +44,19 @@ def accuracy(options: argparse.Namespace) -> None:
         ]
 
     header = ["tables", "factors", "AUC", "log loss", "lead in AUC", "won / lost", "worst"]
-    print_table(header, map(row, GROUPS[: sized(None, 1)]))
+    print_table(header, map(row, GROUPS))
 
 
 def speed(_: argparse.Namespace) -> None:
     def fit(criterion: str, n_columns: int) -> tuple[int, float]:
         rng = np.random.default_rng(0)
-        X = rng.normal(size=(sized(2000, 30), n_columns))
+        X = rng.normal(size=(2000, n_columns))
         y = X[:, 0] + X[:, 1] * X[:, 2] + rng.normal(size=len(X)) / 2 > 0
         start = time.process_time()
         return FactorTransformer(criterion).fit(X, y).n_factors_, time.process_time() - start
 
     def row(criterion: str) -> list[object]:
-        (few, short), (many, long) = (fit(criterion, n) for n in sized((30, 300), (3, 4)))
+        (few, short), (many, long) = (fit(criterion, n) for n in (30, 300))
         return [f'`"{criterion}"`', few, f"{many:,}", f"{long / max(short, 1e-9):.1f}"]
 
     fit("cover", 3)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import starmap
 
 import numpy as np
-from common import data_folder, print_table, sized, timed
+from common import data_folder, print_table, timed
 
 import fcars
 
@@ -21,7 +21,7 @@ def read(name: str) -> fcars.Context:
 
 
 def random_context(n_objects: int, n_attributes: int, density: float) -> fcars.Context:
-    shape = sized((n_objects, n_attributes), (10, 6))
+    shape = (n_objects, n_attributes)
     return fcars.Context(np.random.default_rng(0).random(shape) < density)
 
 
@@ -60,7 +60,7 @@ def order() -> None:
     inputs = [("segments", 0), ("mushroom", 0), ("connect", 20_000), ("retail", 20)]
     header = ["data", "min_support", "concepts", "edges", "concepts, ms", "lattice, ms"]
     header += ["stability, ms", "bounds, ms"]
-    print_table(header, starmap(row, sized(inputs, inputs[:1])))
+    print_table(header, starmap(row, inputs))
 
 
 def beside_peer(

@@ -15,7 +15,7 @@ from typing import Any
 
 import mining_peers as peers
 import numpy as np
-from common import print_summary, print_table, sized, timed
+from common import print_summary, print_table, timed
 from mining_cases import generated_orders, is_available, table_named
 from scipy import sparse
 
@@ -39,8 +39,6 @@ SETS = {
 }
 FRAMES = {"mushroom": 400, "chess": 1600, "connect": 54_000, "accidents10k": 2000}
 FRAMES |= {"retail": 20, "T10I4D100K": 50, "online_retail": 100}
-PUBLIC, OTHERS = sized((PUBLIC, OTHERS), ([("chess", 2)], []))
-SETS, FRAMES = sized((SETS, FRAMES), ({"chess": (4, 4, 0.5)}, {"chess": 4}))
 
 
 def ours(call: Callable[[], Any]) -> tuple[int, float]:
@@ -163,7 +161,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("command", nargs="?", choices=[*tables, "large"])
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--lines", type=int, default=sized(10_000_000, 4000))
+    parser.add_argument("--lines", type=int, default=10_000_000)
     arguments = parser.parse_args()
     print(f"Vector instructions: {vector_level()}\n")
     if not is_available("chess"):

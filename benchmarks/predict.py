@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from common import peak_memory, print_table, sized, timed
+from common import peak_memory, print_table, timed
 
 import fcars
 
-GROUP_ROWS = sized(1_000_000, 300)
+GROUP_ROWS = 1_000_000
 COPY = "import sys, pyarrow.parquet as pq; pq.write_table(pq.read_table(sys.argv[1]), sys.argv[2])"
 
 
@@ -72,7 +72,7 @@ def in_python(model: fcars.RuleClassifier, X: pd.DataFrame, y: np.ndarray) -> No
 
     peer = LGBMClassifier(n_jobs=1, verbose=-1).fit(X, y)
     rows = []
-    for n_rows in sized((1, 1000, 1_000_000), (1, 100)):
+    for n_rows in (1, 1000, 1_000_000):
         table = loans(n_rows, 1)[0]
         ours, theirs = (timed(partial(each.predict_proba, table)) for each in (model, peer))
         rows.append(
@@ -83,8 +83,8 @@ def in_python(model: fcars.RuleClassifier, X: pd.DataFrame, y: np.ndarray) -> No
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=sized(10_000_000, 300))
-    X, y = loans(sized(20_000, 300), 0)
+    parser.add_argument("--rows", type=int, default=10_000_000)
+    X, y = loans(20_000, 0)
     model = fcars.RuleClassifier().fit(X, y)
     with tempfile.TemporaryDirectory() as folder:
         on_a_file(model, parser.parse_args().rows, Path(folder))

@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
-from common import TINY, peak_memory, print_table, sized, timed
+from common import peak_memory, print_table, timed
 
 import fcars
 
@@ -158,7 +158,7 @@ def race(path: Path, n_lines: int, cap: float) -> tuple[list[str], Outcome | str
     assert isinstance(own, Outcome), own
     row = [f"{n_lines:,}", f"{own.n_rules:,}", f"{own.seconds:.1f}", f"{own.peak / 1e9:.1f}"]
     call = f"rules_by_rusket({str(path)!r}, {cap})"
-    peer = "not run" if TINY else watched("import rusket", call, cap)
+    peer = watched("import rusket", call, cap)
     if isinstance(peer, str):
         return [*row, peer, "", ""], peer
     assert peer.n_rules == own.n_rules
@@ -170,7 +170,7 @@ def rules_rows(path: Path, n_lines: int, cap: float) -> Iterator[list[str]]:
     """The whole size and, if rusket cannot finish that, about the largest that it can."""
     row, peer = race(path, n_lines, cap)
     yield row
-    if isinstance(peer, Outcome) or TINY:
+    if isinstance(peer, Outcome):
         return
     row, small = race(path, n_small := n_lines // 15, cap)
     yield row
@@ -189,7 +189,7 @@ if __name__ == "__main__":
     parser.add_argument("--lines", type=int, help="18 million, half in CSV, and 300 for rules")
     parser.add_argument("--gb", type=float, help="the cap for rules; 3/4 of the free memory")
     args = parser.parse_args()
-    n_lines = args.lines or sized(300_000_000 if args.part == "rules" else 18_000_000, 50_000)
+    n_lines = args.lines or (300_000_000 if args.part == "rules" else 18_000_000)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "orders.parquet")
         if args.part == "rules":

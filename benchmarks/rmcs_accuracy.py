@@ -13,7 +13,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import tasks
-from common import print_table, sized
+from common import print_table
 from scipy import stats
 from sklearn.model_selection import StratifiedKFold
 from task_scoring import MAX_ROWS, N_FOLDS, boosting, class_scores
@@ -27,7 +27,7 @@ BOOSTING = ["boosting, default", "boosting, tuned"]
 
 def unfitted(name: str) -> Any:
     if name == "RMCS":
-        return RMCSClassifier(cv=sized(5, 2))
+        return RMCSClassifier(cv=5)
     return boosting(is_number=False, tuned=name == BOOSTING[1])
 
 
@@ -84,4 +84,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     with threadpool_limits(1):
         for group in GROUPS[: None if options.all else 1]:
-            compare(group, BOOSTING, sized(options.folds, 1), options)
+            compare(group, BOOSTING, options.folds, options)

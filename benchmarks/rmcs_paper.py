@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import tables
-from common import print_table, sized
+from common import print_table
 from sklearn.ensemble import AdaBoostClassifier, BaggingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
@@ -71,11 +71,11 @@ def baselines(setting: dict[str, int], X: np.ndarray, y: np.ndarray) -> dict[str
 
 
 def rows(fit: Callable[..., dict[str, Any]], most_splits: int) -> Iterator[list[object]]:
-    for (setting, name), figures in list(PUBLISHED.items())[: sized(None, 1)]:
+    for (setting, name), figures in list(PUBLISHED.items()):
         frame, labels = tables.load(name)
         X, y = np.asarray(ENCODINGS[name](frame), dtype=float), pd.factorize(labels, sort=True)[0]
         runs = []
-        for seed in range(sized(min(N_SPLITS[name], most_splits), 1)):
+        for seed in range(min(N_SPLITS[name], most_splits)):
             known, new, y_known, y_new = train_test_split(X, y, test_size=0.3, random_state=seed)
             models = fit(SETTINGS[setting], known, y_known)
             runs.append({method: model.score(new, y_new) for method, model in models.items()})

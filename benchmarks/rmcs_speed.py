@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from common import peak_memory, print_table, sized
+from common import peak_memory, print_table
 from scipy.spatial import cKDTree
 from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
@@ -34,15 +34,15 @@ def measured(call: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
 
 def fit() -> None:
     def row(n_rows: int) -> list[str]:
-        models = RMCSClassifier(), HistGradientBoostingClassifier(max_iter=sized(100, 2))
+        models = RMCSClassifier(), HistGradientBoostingClassifier(max_iter=100)
         ours, theirs = (measured(model.fit, *table(n_rows))[1] for model in models)
         return [f"{n_rows:,} × 30", f"{ours:.1f}", f"{ours / theirs:.0f}"]
 
-    print_table(["table", "fit, s", "times boosting's"], map(row, sized([2000, 20_000], [40])))
+    print_table(["table", "fit, s", "times boosting's"], map(row, [2000, 20_000]))
 
 
 def memory() -> None:
-    n_known, n_new = sized((2000, 200_000), (40, 40))
+    n_known, n_new = (2000, 200_000)
     setup = f"from rmcs_speed import *; X, y = table({n_new})\n"
     setup += f"model = RMCSClassifier(cv=2).fit(X[:{n_known}], y[:{n_known}])"
     before, peak = peak_memory(setup, "model.predict_proba(X)")
@@ -54,13 +54,13 @@ def tree() -> None:
 
     def row(n_rows: int, width: int, k: int) -> list[object]:
         rng = np.random.default_rng(0)
-        objects, queries = (rng.normal(size=(n, width)) for n in (n_rows, sized(10_000, 9)))
+        objects, queries = (rng.normal(size=(n, width)) for n in (n_rows, 10_000))
         found, ours = measured(nearest_dense, objects, queries, 2, k, Run())
         expected, theirs = measured(lambda: cKDTree(objects).query(queries, k)[1])
         assert np.array_equal(found, expected.ravel())
         return [f"{n_rows:,} × {width}", k, f"{theirs / ours:.1f}"]
 
-    cases = sized([(2000, 6, 50), (200_000, 6, 50), (10_000, 20, 5)], [(99, 6, 5)])
+    cases = [(2000, 6, 50), (200_000, 6, 50), (10_000, 20, 5)]
     print_table(["points", "neighbours", "times as fast as cKDTree"], (row(*c) for c in cases))
 
 

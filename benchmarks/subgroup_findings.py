@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import tasks
-from common import data_folder, print_table, sized
+from common import data_folder, print_table
 from scipy.stats import fisher_exact, ttest_ind
 
 import fcars
 
-N_RUNS = sized(50, 1)
+N_RUNS = 50
 PUBLIC = (
     "attrition credit-g credit_data lending_club mlc_churn wa_churn HMDA email spambase pima "
     "College CPS1988 deliveries diamonds Hitters Sacramento Wage concrete"
@@ -135,7 +135,7 @@ def planted() -> None:
     def rows() -> Iterator[list[object]]:
         for kind in ("a class of 30%", "a class of 2%", "normal", "lognormal", "an effect"):
             are_pure, are_whole, hold = [], [], []
-            for seed in range(sized(90, 6)):
+            for seed in range(90):
                 rng = np.random.default_rng(seed)
                 X, (columns, cause) = people(rng, 2000), CAUSES[seed % len(CAUSES)]
                 inside = cause(X).to_numpy()
@@ -165,7 +165,7 @@ def planted() -> None:
 
 def recurring() -> None:
     n_found, n_same_side, n_significant = [], 0, 0
-    for name in sized(PUBLIC.split(), ["pima"]):
+    for name in PUBLIC.split():
         X, y = tasks.load(name, max_rows=10_000)
         y = np.asarray(y if y.dtype == float else y == y.value_counts().idxmin())
         is_seen = np.random.default_rng(0).random(len(y)) < 0.5

@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import tasks
-from common import peak_memory, print_table, sized, timed
+from common import peak_memory, print_table, timed
 
 import fcars
 
@@ -76,7 +76,7 @@ def pysubgroup() -> None:
     speed_ups = []
 
     def rows() -> Iterator[list[object]]:
-        for name in sized(CLASSES + NUMBERS, ["pima"]):
+        for name in CLASSES + NUMBERS:
             cells, y = boolean_table(name)
             searches = ["Apriori", "DFS" if y.dtype == bool else "DFSNumeric"]
             theirs(cells.iloc[:, :5], y, "Apriori")  # numba compiles on the first call
@@ -104,7 +104,7 @@ def default() -> None:
         mean = geometric_mean(ratios.values())
         return [form, *times, f"{mean:.1f}", f"{ratios[worst]:.1f} ({worst})"]
 
-    names = sized(CLASSES + NUMBERS + MORE.split(), ["pima"])
+    names = CLASSES + NUMBERS + MORE.split()
     flags = {name: boolean_table(name) for name in names}
     raw = {name: (tasks.load(name, max_rows=MOST_ROWS)[0], flags[name][1]) for name in names}
     header = ["columns", "median, ms", "slowest, ms", "over `alpha=None`", "at worst"]
@@ -113,7 +113,7 @@ def default() -> None:
 
 def large_table(shape: tuple[int, int], n_categories: int) -> tuple[pd.DataFrame, np.ndarray]:
     """Normal numbers, or so many even categories, and a class that depends on a few columns."""
-    rng, shape = np.random.default_rng(0), sized(shape, (50, 3))
+    rng, shape = np.random.default_rng(0), shape
     if n_categories:
         codes = rng.integers(0, n_categories, shape)
         cells = np.array([f"v{code}" for code in range(n_categories)], object)[codes]

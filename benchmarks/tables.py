@@ -26,7 +26,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import TINY
 
 Table = tuple[pd.DataFrame, pd.Series]
 
@@ -127,16 +126,9 @@ DESIGN = sorted(_BY_HASH[0::2])
 HELD_BACK = sorted(_BY_HASH[1::2])
 
 
-def _synthetic(name: str) -> Table:
-    rng = np.random.default_rng(list(name.encode()))
-    X = pd.DataFrame(rng.integers(3, size=(80, 4)), columns=list("abcd"))
-    y = (X["a"] + X["c"] + rng.normal(0, 0.5, len(X)) > 2).astype(str)
-    return X.astype({"a": "category", "b": "category", "c": float, "d": float}), y
-
-
 def load(name: str, *, max_rows: int | None = None) -> Table:
     """Return one table and its labels, cut to a fixed random sample of ``max_rows`` rows."""
-    X, y = _synthetic(name) if TINY else _LOADERS[name]()
+    X, y = _LOADERS[name]()
     X = X.drop(columns=_IDENTIFIERS.get(name, []), errors="ignore")
     if max_rows is not None and len(X) > max_rows:
         rows = np.sort(np.random.default_rng(0).choice(len(X), max_rows, replace=False))

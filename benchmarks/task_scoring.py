@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import tasks
-from common import sized
 from sklearn.base import clone
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
@@ -19,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
-MAX_ROWS, N_FOLDS = 5000, sized(4, 2)
+MAX_ROWS, N_FOLDS = 5000, 4
 #: No model is charged more than this probability for one row, or a tree's log loss were infinite.
 LEAST_PROBABILITY = 0.001
 
@@ -38,8 +37,8 @@ def boosting(*, is_number: bool, tuned: bool) -> Any:
     """scikit-learn's defaults, or the settings that did best on the tuning half."""
     kind = HistGradientBoostingRegressor if is_number else HistGradientBoostingClassifier
     if not tuned:
-        return kind(max_iter=sized(100, 2), random_state=0)
-    rounds = sized(100 if is_number else 60, 2)
+        return kind(max_iter=100, random_state=0)
+    rounds = 100 if is_number else 60
     return kind(max_depth=3, max_iter=rounds, max_features=0.3, l2_regularization=5, random_state=0)
 
 
