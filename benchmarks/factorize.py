@@ -57,7 +57,7 @@ def planted_roles(n_users: int, n_permissions: int, n_roles: int) -> sparse.csr_
 
 def load(name: str) -> fcars.Context:
     if name == ROLES:
-        return fcars.Context(planted_roles(*(100_000, 10_000, 500)))
+        return fcars.Context(planted_roles(100_000, 10_000, 500))
     if name == DENSE:
         shape = (1_000_000, 120)
         return fcars.Context(np.random.default_rng(0).integers(5, size=shape, dtype=np.uint8) > 0)

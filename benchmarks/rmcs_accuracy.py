@@ -27,7 +27,7 @@ BOOSTING = ["boosting, default", "boosting, tuned"]
 
 def unfitted(name: str) -> Any:
     if name == "RMCS":
-        return RMCSClassifier(cv=5)
+        return RMCSClassifier()
     return boosting(is_number=False, tuned=name == BOOSTING[1])
 
 

@@ -71,7 +71,7 @@ def baselines(setting: dict[str, int], X: np.ndarray, y: np.ndarray) -> dict[str
 
 
 def rows(fit: Callable[..., dict[str, Any]], most_splits: int) -> Iterator[list[object]]:
-    for (setting, name), figures in list(PUBLISHED.items()):
+    for (setting, name), figures in PUBLISHED.items():
         frame, labels = tables.load(name)
         X, y = np.asarray(ENCODINGS[name](frame), dtype=float), pd.factorize(labels, sort=True)[0]
         runs = []

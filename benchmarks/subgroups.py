@@ -113,7 +113,7 @@ def default() -> None:
 
 def large_table(shape: tuple[int, int], n_categories: int) -> tuple[pd.DataFrame, np.ndarray]:
     """Normal numbers, or so many even categories, and a class that depends on a few columns."""
-    rng, shape = np.random.default_rng(0), shape
+    rng = np.random.default_rng(0)
     if n_categories:
         codes = rng.integers(0, n_categories, shape)
         cells = np.array([f"v{code}" for code in range(n_categories)], object)[codes]

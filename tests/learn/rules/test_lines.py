@@ -63,6 +63,13 @@ def test_a_trend_is_found_with_its_ends_and_its_slope():
     assert np.isin(RuleRegressor(trends=False).fit(X, y).transform(X), [0, 1]).all()
 
 
+def test_a_trend_ends_at_no_single_rows_value():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"income": rng.uniform(900, 9000, 150).round(2)})
+    ((text,),) = texts(RuleRegressor().fit(X, X.income / 1000 + rng.normal(size=150)))
+    assert not X.income.isin([float(end) for end in text.split()[-3::2]]).any()
+
+
 def test_effects_that_add_up_get_a_line_each():
     X = np.random.default_rng(0).lognormal(size=(20_000, 8))
     y = np.log(X) @ np.resize([0.5, -0.5], 8) + np.random.default_rng(1).logistic(size=20_000) > 0

@@ -79,7 +79,9 @@ fn outer_end(
             break;
         }
         let value = column.only_value(bin).filter(|value| value.is_finite());
-        if beyond >= tail && column.sizes[bin] >= tail / 2.0 && value.is_some() && best.is_none() {
+        // A value that only a row or two have is seldom round, and would give those rows away.
+        let is_frequent = column.sizes[bin] >= (tail / 2.0).max(3.0);
+        if beyond >= tail && is_frequent && value.is_some() && best.is_none() {
             return value;
         }
         let threshold = column.thresholds.get(inner_threshold(bin))?;
