@@ -522,7 +522,9 @@ def foreign_objects(
     found = {}
     for row, name in enumerate(objects if suspects else ()):
         if name in suspects and (own := _own_attributes(table.cells, row)) is not None:
-            labels = (attributes[at] in titles or _TOTALS.fullmatch(attributes[at]) for at in own)
+            labels = (
+                attributes[at] in titles or _TOTALS.fullmatch(str(attributes[at])) for at in own
+            )
             if are_numbered or all(labels):
                 found[name] = own
     odd = {word for word in suspects if "total" in str(word).lower()}
