@@ -42,7 +42,7 @@ impl Prior {
     /// `spread` is the standard deviation of a trend, or 0.5 for a rule.
     pub fn new(loss: Loss, spread: f64) -> Self {
         let (ridge, bend) = match loss {
-            Loss::Squared => (8.0, 1.5),
+            Loss::Squared => (8.0, 6.0),
             Loss::Poisson => (6.0, 0.8),
             Loss::Logistic => (2.5, 0.8),
             Loss::Multinomial(_) => (2.0, 0.8),
