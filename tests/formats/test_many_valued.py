@@ -428,3 +428,12 @@ def test_parquet_columns_keep_their_meaning(tmp_path):
     assert [column.iloc[0] for _, column in frame.items()] == first
     # A categorical would tell the learners that these are no dates.
     assert frame["day"].dtype != "category"
+
+
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [("a.csv", "until\n"), ("a.arff", "@relation r\n@attribute until date yyyy-MM-dd\n@data\n")],
+)
+def test_a_date_that_means_never_is_read(name, header, tmp_path):
+    (tmp_path / name).write_text(header + "2020-01-01\n9999-12-31\n")
+    assert fcars.read_table(tmp_path / name).until.dt.year.tolist() == [2020, 9999]

@@ -82,7 +82,7 @@ def _dates_or_categories(values: list[str | None]) -> Any:
         moments = read_dates(cells := {*filter(None, values)}, ISO)
         if len(moments) == len(cells):
             local = {cell: moment.replace(tzinfo=None) for cell, moment in moments.items()}
-            return pd.Series(pd.DatetimeIndex([local.get(value or "") for value in values]))
+            return pd.Series([local.get(value or "") for value in values], dtype="datetime64[us]")
     return pd.Categorical(values)
 
 

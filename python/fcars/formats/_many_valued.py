@@ -74,7 +74,8 @@ def _typed(grid: Grid, column: int, source: Source, *, is_nominal: bool) -> tupl
         return _numbers(cells, values, refusal), notation
     if notation.kind == "date":
         local = {cell: at and at.replace(tzinfo=None) for cell, at in values.items()}
-        return pd.DatetimeIndex([*map(local.get, cells)]), notation
+        # Nanoseconds would end in 2262, and exports write 9999-12-31 for "never".
+        return pd.DatetimeIndex([*map(local.get, cells)], dtype="datetime64[us]"), notation
     if notation.kind == "category":
         warn_of_near_duplicates([*counts], lambda cell: grid.place(cells.index(cell), column))
         return pd.Categorical([*map(values.get, cells)]), notation
