@@ -82,7 +82,7 @@ def test_no_factors_give_an_empty_new_figure(kind, shape):
 
 
 def test_unknown_kind_is_refused():
-    with pytest.raises(ValueError, match="'coverage'.*'rectangles'.*'bars'"):
+    with pytest.raises(ValueError, match=r"'coverage'.*'rectangles'.*'bars'"):
         fcars.factorize(ANIMALS).plot(kind="bars")
 
 
