@@ -7,6 +7,7 @@ import pytest
 from tests.support import run_python
 
 OPTIONAL = "arff dask distributed filelock matplotlib networkx openpyxl pandas polars pyarrow"
+OPTIONAL += " fsspec jinja2 sqlglot"
 
 PROGRAM = """
 import json, os, sys
@@ -54,6 +55,8 @@ NEEDS_NONE = [
     "fcars.RMCSClassifier(cv=2).fit(X, y).recommend(X)",
     *(f"cli('{name} a.csv')" for name in ("info", "concepts", "top", "lattice", "rules")),
     "cli('factorize a.csv'), cli('convert a.csv b.cxt'), cli('--help')",
+    "cli('demo')",
+    "fcars.RuleClassifier().fit(X, y).to_points().save('m.json'), fcars.load_model('m.json')",
 ]
 NEEDS = {
     "ctx.to_frame()": "io",

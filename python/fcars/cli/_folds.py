@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.model_selection import KFold, StratifiedKFold
 
@@ -19,7 +18,7 @@ def folds(table: Any, y: NDArray[Any], cv: int, random_state: int) -> Iterator[t
 
     A `y` of floats is a number. Any other holds classes, whose shares the folds keep.
     """
-    firsts, groups = np.unique(_first_copies(pd.DataFrame(table), cv), return_inverse=True)
+    firsts, groups = np.unique(_first_copies(table, cv), return_inverse=True)
     is_number = y.dtype.kind == "f"
     sizes = [len(firsts) // 2] * 2 if is_number else np.unique(y[firsts], return_counts=True)[1]
     if np.count_nonzero(np.greater_equal(sizes, cv)) < 2:
@@ -33,7 +32,14 @@ def folds(table: Any, y: NDArray[Any], cv: int, random_state: int) -> Iterator[t
         yield np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
-def _first_copies(table: pd.DataFrame, cv: int) -> Rows:
+def _coded_columns(table: Any) -> Iterator[Rows]:
+    """The demo passes an array, because it must run without pandas."""
+    if isinstance(table, np.ndarray):
+        return (np.unique(column, return_inverse=True)[1] for column in table.T)
+    return (column.factorize()[0] + 1 for _, column in table.items())
+
+
+def _first_copies(table: Any, cv: int) -> Rows:
     """For each row, the first of which it is a copy.
 
     With few different values, rows are equal by chance, and new rows will equal them too. So rows
@@ -41,10 +47,9 @@ def _first_copies(table: pd.DataFrame, cv: int) -> Rows:
     """
     n_rows = len(table)
     groups, expected = np.zeros(n_rows, np.intp), np.full(n_rows, float(n_rows))
-    for _, column in table.items():
-        codes = pd.factorize(column)[0] + 1
+    for codes in _coded_columns(table):
         expected *= np.bincount(codes)[codes] / n_rows
-        groups = pd.factorize(groups * (n_rows + 1) + codes)[0]
+        groups = np.unique(groups * (n_rows + 1) + codes, return_inverse=True)[1]
         if groups.max() == n_rows - 1:
             break
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
