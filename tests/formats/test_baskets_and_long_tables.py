@@ -399,3 +399,11 @@ def test_a_wrong_matrix_market_file_is_refused(read, text, message):
 
 def test_an_empty_matrix_market_array(read):
     assert read("a.mtx", "%%MatrixMarket matrix array real general\n0 2\n").shape == (0, 2)
+
+
+@pytest.mark.parametrize("line", ["1.23457E+12,tea", "7,5.01235E+12"])
+def test_a_number_that_a_spreadsheet_rounded_is_no_name(line, tmp_path):
+    (path := tmp_path / "a.csv").write_text(f"order,item\n1,jam\n{line}\n")
+    with pytest.raises(ValueError, match="spreadsheet has rounded"):
+        fcars.read_context(path, columns=("order", "item"))
+    assert fcars.read_context(path, columns=("order", "item"), missing=[]).shape == (2, 2)

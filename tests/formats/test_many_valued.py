@@ -437,3 +437,12 @@ def test_parquet_columns_keep_their_meaning(tmp_path):
 def test_a_date_that_means_never_is_read(name, header, tmp_path):
     (tmp_path / name).write_text(header + "2020-01-01\n9999-12-31\n")
     assert fcars.read_table(tmp_path / name).until.dt.year.tolist() == [2020, 9999]
+
+
+def test_a_subtotal_between_the_rows_is_refused(tmp_path):
+    lines = "shop,sales,staff\na,10,2\nb,30,5\nNorth Total,{},{}\nc,20,4\nd,15,3\n"
+    (path := tmp_path / "a.csv").write_text(lines.format(40, 7))
+    with pytest.raises(ValueError, match="--skip-row 4"):
+        fcars.read_table(path)
+    path.write_text(lines.format(33, 9))
+    assert len(fcars.read_table(path)) == 5

@@ -9,7 +9,7 @@ import re
 import warnings
 from collections.abc import Collection, Hashable, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,7 @@ _MISSING_NAMES = frozenset(
     "#VALUE!",
 }
 _NOTE = re.compile(r".+: .+|(\S+ ){3}.+|\(.+\)")
+_ROUNDED = re.compile(r"[1-9][.,][0-9]{1,6}E\+[1-9][0-9]")
 _DIGIT = re.compile("[0-9]")
 _NUMBERED = re.compile(r"\S*[0-9]\S*|[^:]*[0-9]")
 
@@ -196,8 +197,15 @@ def _drop_header_copies(grid: Grid) -> None:
 
 
 def _refuse_totals(grid: Grid) -> None:
-    """Refuse a first or last row whose numbers are the sums, or the means, of their columns."""
-    for index in (len(grid) - 1, 0) if len(grid) > 2 else ():
+    """Refuse a row whose numbers are the sums, or the means, of their columns.
+
+    The first and the last row are tried, and the last subtotal that the first column names.
+    """
+    if len(grid) <= 2:
+        return
+    firsts = grid.column(0)
+    named = {cell for cell in set(firsts) if "otal" in cell or "OTAL" in cell}
+    for index in (len(grid) - 1, 0, *sorted(map(firsts.index, sorted(named)[:20]))[-1:]):
         row = grid.row(index)
         totals = [at for at, cell in enumerate(row) if is_quantity(cell) and _amount(cell, ".")]
         label = next((at for at, cell in enumerate(row) if _TOTALS.fullmatch(cell)), None)
@@ -482,6 +490,15 @@ def _own_attributes(table: CoreContext, row: int) -> list[int] | None:
     attributes = table.intent(np.array([row], np.int32))
     is_alone = all(len(table.extent(attributes[i : i + 1])) == 1 for i in range(len(attributes)))
     return attributes.tolist() if is_alone else None
+
+
+def refuse_rounded_names(names: Sequence[Any], path: str) -> None:
+    """A spreadsheet saves a long number as 1.23457E+12, which makes one name of many."""
+    for word in filter(_ROUNDED.fullmatch, map(str, names[:SAMPLE_ROWS])):
+        raise ValueError(
+            f"{path}: {quoted(word)} is a long number that a spreadsheet has rounded, so different "
+            f"names may have become one; export the column as text, or {KEEP_HINT}"
+        )
 
 
 def refuse_gaps_below_objects(table: CoreContext, path: str) -> None:

@@ -111,6 +111,8 @@ def _table(source: Source, columns: _Columns, run: Run) -> NamedTable:
     # In what fcars has written, every name is one.
     if is_own := columns.titles == _OWN_HEADER and source.missing is None:
         source = replace(source, missing=[])
+    for names in columns.names if source.missing is None else ():
+        _layout.refuse_rounded_names(names, source.path)
     sides = zip(columns.names, columns.words, strict=True)
     changes = [_changes(names, words, source, columns.is_tidy) for names, words in sides]
     pairs = Pairs.named(columns.lines, columns.names, changes, run)
