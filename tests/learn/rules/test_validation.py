@@ -244,6 +244,7 @@ def test_a_tariff_remembers_its_exposure(tmp_path):
         for call in (
             each.refit,
             each.evaluate,
+            each.score,
             lambda *a, m=each: m.report(*a, tmp_path / "r.html"),
         ):
             with pytest.raises(ValueError, match="fitted with exposure"):
@@ -268,6 +269,13 @@ def test_the_target_and_the_exposure_may_be_names(library):
     both = library(NEW.assign(late=NEW_Y))
     assert MODEL.evaluate(both, "late").equals(MODEL.evaluate(NEW, NEW_Y))
     assert str(MODEL.refit(both, "late")) == str(MODEL.refit(NEW, NEW_Y))
+
+
+def test_a_tariff_is_scored_on_its_expected_counts():
+    table, model = policies(), tariff()
+    errors = table.claims - model.predict(table) * table.years
+    expected = 1 - np.mean(errors**2) / np.var(table.claims)
+    assert model.score(table, table.claims, exposure="years") == pytest.approx(expected)
 
 
 def test_the_ranking_of_counts_is_judged_by_their_events(show):

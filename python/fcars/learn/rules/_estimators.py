@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, softmax
 from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
@@ -380,6 +381,18 @@ class RuleRegressor(RegressorMixin, RuleModel):  # type: ignore[misc]
         """The predicted number for each row. For counts, that is over one unit of `exposure`."""
         check_row_order(X, exposure=exposure)
         return self._predicted(self._scores(X)[:, 0], given_exposure(X, exposure))
+
+    def score(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        exposure: ArrayLike | str | None = None,
+    ) -> float:
+        """The R² of the predictions. A model that was fitted with exposure needs it here too."""
+        self._require_exposure(exposure)
+        return float(r2_score(y, self.predict(X, exposure), sample_weight=sample_weight))
 
     def _predicted(self, scores: NDArray[np.float64], exposure: Any) -> NDArray[np.float64]:
         spans = _exposure(exposure, len(scores), is_poisson=self._is_poisson)
